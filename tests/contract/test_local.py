@@ -1,11 +1,15 @@
 import random
 
+import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mutuals
 from mutuals.engines import local, shortcuts
+from mutuals.engines.workspace import borrowed_scratch
+from mutuals.kernels import scratch
 from tests.contract.oracle import Oracle
 from tests.contract.scenarios import links_table, random_pairs, scenarios
 from tests.contract.suite import PairsContract, RecommendContract, unweighted
@@ -26,14 +30,38 @@ class TestLocal(Local, PairsContract):
         return mutuals.pairs(graph_of(scenario), **scenario.options).read_all().to_pylist()
 
 
-class TestLocalWithShortcutsOnSmallGraphs(Local):
-    examples = 1000
+@pytest.fixture
+def small_hubs(monkeypatch):
+    monkeypatch.setattr(shortcuts, "SMALLEST_HUB", 4)
+    monkeypatch.setattr(shortcuts, "MOST_HUBS", 6)
+    monkeypatch.setattr(local, "FEWEST_PATHS", 500)
 
-    @pytest.fixture(autouse=True)
-    def small_thresholds(self, monkeypatch):
-        monkeypatch.setattr(shortcuts, "SMALLEST_HUB", 4)
-        monkeypatch.setattr(shortcuts, "MOST_HUBS", 6)
-        monkeypatch.setattr(local, "FEWEST_PATHS", 500)
+
+@pytest.fixture
+def nobody_crowded(monkeypatch):
+    """In a small graph nearly everyone would be."""
+    monkeypatch.setattr(scratch, "PEOPLE_A_PATH", 1e-9)
+
+
+@pytest.fixture
+def few_seats(monkeypatch):
+    monkeypatch.setattr(scratch, "MOST_STAMPS", 0)
+    monkeypatch.setattr(scratch, "SEATS", 8)
+
+
+@pytest.mark.usefixtures("small_hubs")
+class TestHubsOnSmallGraphs(Local):
+    pass
+
+
+@pytest.mark.usefixtures("small_hubs", "nobody_crowded")
+class TestHubsAndShortlistsOnSmallGraphs(Local):
+    examples = 700
+
+
+@pytest.mark.usefixtures("small_hubs", "nobody_crowded", "few_seats")
+class TestSharedSeatsOnSmallGraphs(Local):
+    examples = 300
 
 
 class TestGeneralWalkAtEveryK(Local):
@@ -70,10 +98,32 @@ def test_a_candidate_with_a_far_longer_list_is_explained(options):
 
 
 @pytest.mark.parametrize("score", ["mutual", "adamic-adar"])
+@pytest.mark.usefixtures("nobody_crowded")
 def test_stamps_start_over_without_a_trace(score):
     """One thread walks more users than a byte has stamps."""
     scenario = unweighted(random_pairs(random.Random(1), range(300), 900), score=score, k=3, threads=1)
     assert Local().recommend(scenario) == Oracle(scenario).recommend()
+
+
+@pytest.mark.usefixtures("nobody_crowded", "few_seats")
+@pytest.mark.parametrize("spare", [0, 1, 39, 40])
+def test_seats_start_over_without_a_trace(spare):
+    """The base of 40 people's seats outgrows 32 bits after about ten users."""
+    ring = [(person, (person + step) % 40) for person in range(40) for step in (1, 3, 7)]
+    scenario = unweighted(ring, threads=1)
+    graph = graph_of(scenario)
+    with borrowed_scratch(graph.people) as lent:
+        lent.highest[0] = 2**32 - 10 * 40 - spare
+    assert mutuals.recommend(graph, threads=1).to_pylist() == Oracle(scenario).recommend()
+    assert lent.highest[0] < 40 * 40
+
+
+@pytest.mark.parametrize("friends", [2**16 - 1, 2**16])
+@pytest.mark.parametrize("min_mutual", [1, 2**16 - 1, 2**16, 2**16 + 1])
+def test_counts_at_the_limit_of_16_bits(friends, min_mutual):
+    links = pa.table({"a": np.repeat([0, 1], friends), "b": np.tile(np.arange(2, friends + 2), 2)})
+    found = mutuals.recommend(links, users=[0], min_mutual=min_mutual)
+    assert found["mutual"].to_pylist() == [friends] * (friends >= min_mutual)
 
 
 def test_all_64_hub_bits_are_used():

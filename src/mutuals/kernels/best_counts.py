@@ -39,6 +39,12 @@ def would_enter(kept: Kept, room: int, person: Any, count: Any) -> Any:
 
 
 @helper
+def last_count(kept: Kept) -> Any:
+    """The count of the k-th row, or 0 while there is room."""
+    return np.int64(kept[1][0] >> uint64(32))
+
+
+@helper
 def enter(kept: Kept, k: int, room: int, row: tuple[Any, Any, Any]) -> int:
     keys, key, top = kept[1], _key(row[0], row[1]), uint64(k - 1)
     for at in range(top):

@@ -10,7 +10,7 @@ Nearly all candidates are reached by one path, and few of those can win. So, for
 
 The bounds are the score's own arithmetic on a superset of its terms. Rounding is monotonic, so they
 hold to the last bit and ties come out right. Link weights leave no bound, and allow no hubs.
-Step 3 is the MaxScore idea of Turtle and Flood (1995).
+Step 3 is the MaxScore idea of Turtle and Flood (1995). A crowded user's counts go to `tally` instead.
 """
 
 import math
@@ -20,13 +20,14 @@ from typing import Any
 from numba import uint32, uint64
 
 from mutuals.kernels import best_counts, best_scores
-from mutuals.kernels.hubs import Shortcuts, hubs_to_skip, shortest_hub, total_through
+from mutuals.kernels.hubs import Shortcuts, load_of, shortest_hub, total_through
 from mutuals.kernels.intrinsics import popcount
 from mutuals.kernels.jit import kernel
 from mutuals.kernels.plan import Found, Plan, is_set, may_suggest, normalised, size_of, span, strength
 from mutuals.kernels.rows import Indices
 from mutuals.kernels.scratch import CLOSED, Scratch
-from mutuals.kernels.shortlist import close, close_row, count_repeats, sum_shortlist
+from mutuals.kernels.shortlist import close, close_row, count_repeats, count_unseated, sum_shortlist
+from mutuals.kernels.tally import MOST_MIDDLES, offer_tallied
 
 
 @cache
@@ -52,8 +53,20 @@ def counting_walk(plain: bool) -> Any:
         for number in range(len(users)):
             user, kept, room = users[number], best.begin(found, place, scratch, base), k
             unlisted, user_size = is_set(plan.unlisted, user), size_of(plan.user_size, user)
-            skipped, longest = hubs_to_skip(first, second, place, shortcuts, user, plan.max_degree - unlisted)
-            listed = count_repeats(first, second, user, longest, scratch)
+            skipped, longest = uint64(0), plan.max_degree - unlisted
+            load = load_of(first, second, place, shortcuts, user, longest)
+            skips = load.hub_paths > shortcuts.skip_ratio * load.other_paths
+            walked = load.other_paths + (0 if skips else load.hub_paths)
+            if plain and walked > scratch.crowd and first.length[user] <= MOST_MIDDLES:
+                room = offer_tallied(plan, shortcuts, user, load, longest, k, min_mutual, scratch, kept)
+                base = found.offsets[number + 1] = best.finish(kept, k, room)
+                continue
+            if skips:
+                skipped, longest = load.hubs, shortcuts.hub_degree - 1
+            if len(scratch.seats):
+                listed = count_unseated(first, second, user, longest, scratch)
+            else:
+                listed = count_repeats(first, second, user, longest, scratch)
             if not plain and summed:
                 sum_shortlist(plan, shortcuts, user, skipped, longest, listed, scratch)
             closed = close(user, counts, shortlist, listed)
@@ -80,6 +93,8 @@ def counting_walk(plain: bool) -> Any:
 
             # The walked lists, then the hubs. A hub's scan settles all that it names, so it leaves the bound.
             link, end = span(first, user)
+            if plain and not best.would_enter(kept, room, 0, 1 + popcount(skipped)):
+                link, skipped = end, uint64(0)
             while link < end or skipped:
                 by_size = link == end and normaliser != 0
                 if link < end:

@@ -25,7 +25,7 @@ from mutuals.kernels.plan import (
     strength,
 )
 from mutuals.kernels.rows import Indices, Rows
-from mutuals.kernels.scratch import Scratch, read_ahead
+from mutuals.kernels.scratch import Scratch, read_ahead, zero_row
 
 
 @kernel
@@ -71,8 +71,8 @@ def general_walk(
                     totals[second.items[at]] += strength(first.weights, link, second.weights, at) * weight
 
         counts[user] = 0
-        _zero(counts, plan.linked, user)
-        _zero(counts, plan.barred, user)
+        zero_row(counts, plan.linked, user)
+        zero_row(counts, plan.barred, user)
         filled = _drain(plan, user, min_mutual, summed, scratch, found, filled)
         found.offsets[number + 1] = filled
 
@@ -80,14 +80,6 @@ def general_walk(
 @helper
 def _bit(position: Any) -> Any:
     return uint64(1) << (position & uint64(63))
-
-
-@helper
-def _zero(counts: Indices, rows: Rows, user: Any) -> None:
-    if len(rows.start):
-        start, stop = span(rows, user)
-        for at in range(start, stop):
-            counts[rows.items[at]] = 0
 
 
 @helper

@@ -28,24 +28,29 @@ class Shortcuts(NamedTuple):
     hub_lists: Rows
 
 
+class Load(NamedTuple):
+    """A user's hubs, as a mask, the paths through them, and the paths through the other middles."""
+
+    hubs: Any
+    hub_paths: int
+    other_paths: int
+
+
 @helper
-def hubs_to_skip(
-    first: Rows, second: Rows, place: Indices, shortcuts: Shortcuts, user: Any, longest: int
-) -> tuple[Any, int]:
-    """The mask of skipped hubs, and the longest list that is walked."""
+def load_of(first: Rows, second: Rows, place: Indices, shortcuts: Shortcuts, user: Any, longest: int) -> Load:
     hubs, mask, hub_paths, other_paths = shortcuts.hubs, uint64(0), 0, 0
     start, stop = span(first, user)
-    for link in range(start, stop if len(hubs) else start):
+    for link in range(start, stop):
         middle = first.items[link]
         length = second.length[middle]
+        if length > longest:
+            continue
         if length < shortcuts.hub_degree:
             other_paths += length
-        elif length <= longest:
+        else:
             hub_paths += length
             mask |= uint64(1) << search(hubs, uint64(0), uint64(len(hubs)), place, middle)
-    if hub_paths > shortcuts.skip_ratio * other_paths:
-        return mask, shortcuts.hub_degree - 1
-    return uint64(0), longest
+    return Load(mask, hub_paths, other_paths)
 
 
 @helper

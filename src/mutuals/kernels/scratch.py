@@ -6,7 +6,7 @@ import numpy as np
 from numba import uint64
 from numpy.typing import NDArray
 
-from mutuals.kernels.intrinsics import prefetch
+from mutuals.kernels.intrinsics import LANES, prefetch
 from mutuals.kernels.jit import helper
 from mutuals.kernels.plan import span
 from mutuals.kernels.rows import Indices, Rows
@@ -15,37 +15,59 @@ from mutuals.kernels.rows import Indices, Rows
 CLOSED = 1 << 31
 # Repeats are counted in batches of about this many, which stay in the first-level cache.
 REPEAT_BATCH = 4096
+# With more people than this, their stamps overflow the second-level cache and they share seats instead.
+MOST_STAMPS = 1 << 21
+SEATS = 1 << 17
+# A pass over the tally pays from one path for this many people on. Measured on Twitter and Epinions.
+PEOPLE_A_PATH = 16
 
 
 class Scratch(NamedTuple):
-    """`counts`, `totals`, `seen`, `seen_words` and `keys` are all zero between users."""
+    """`counts`, `tally`, `totals`, `seen`, `seen_words` and `keys` are all zero between users."""
 
     counts: Indices
+    tally: NDArray[np.uint16]
+    # A user with more paths than this is crowded.
+    crowd: int
     totals: NDArray[np.float64]
     # A bit for each person, and a bit for each word of those.
     seen: NDArray[np.uint64]
     seen_words: NDArray[np.uint64]
-    # No stamp is above `last_stamp[0]`.
+    # A power of two of each. A person's is found by the low bits of their index. Empty seats: stamps suffice.
     stamps: NDArray[np.uint8]
-    last_stamp: NDArray[np.uint8]
+    seats: Indices
+    # The highest stamp or seat value in use.
+    highest: NDArray[np.int64]
     repeats: Indices
     shortlist: Indices
     keys: NDArray[np.uint64]
 
 
 def new_scratch(people: int) -> Scratch:
+    seated = people > MOST_STAMPS
     # The system commits zeroed pages on first use, so a walk pays only for the arrays that it touches.
     return Scratch(
         counts=np.zeros(people, np.uint32),
+        tally=np.zeros((people // LANES + 1) * LANES, np.uint16),
+        crowd=int(people / PEOPLE_A_PATH),
         totals=np.zeros(people),
         seen=np.zeros(people // 64 + 1, np.uint64),
         seen_words=np.zeros(people // 4096 + 1, np.uint64),
-        stamps=np.zeros(people, np.uint8),
-        last_stamp=np.zeros(1, np.uint8),
+        stamps=np.zeros(SEATS if seated else 1 << people.bit_length(), np.uint8),
+        seats=np.zeros(SEATS if seated else 0, np.uint32),
+        highest=np.zeros(1, np.int64),
         repeats=np.zeros(people + REPEAT_BATCH + 1, np.uint32),
         shortlist=np.zeros(people + 1, np.uint32),
         keys=np.zeros(people, np.uint64),
     )
+
+
+@helper
+def zero_row(counts: NDArray[Any], rows: Rows, user: Any) -> None:
+    if len(rows.start):
+        start, stop = span(rows, user)
+        for at in range(start, stop):
+            counts[rows.items[at]] = 0
 
 
 @helper
@@ -61,3 +83,12 @@ def read_ahead(people: Indices, at: Any, rows: Rows) -> None:
     start, stop = span(rows, people[min(at + uint64(3), end)])
     for line in range(start + uint64(64), min(stop, start + uint64(256)), uint64(16)):
         prefetch(rows.items, line)
+
+
+@helper
+def walked_span(first: Rows, link: Any, second: Rows, longest: int) -> tuple[Any, Any]:
+    """The list of the middle at `link`, or none of it if it is too long. Later lists are prefetched."""
+    read_ahead(first.items, link, second)
+    middle = first.items[link]
+    start, stop = span(second, middle)
+    return start, stop if second.length[middle] <= longest else start
