@@ -36,9 +36,8 @@ def __getattr__(name: str) -> Any:
     # Imported on first use, so that `--help` starts neither Numba nor Arrow.
     if name not in __all__:
         raise AttributeError(f"module 'mutuals' has no attribute {name!r}")
-    return getattr(
-        import_module("mutuals.quality_api" if name in ("evaluate", "train") else "mutuals.api"), name
-    )
+    module = import_module("mutuals.quality_api" if name in ("evaluate", "train") else "mutuals.api")
+    return globals().setdefault(name, getattr(module, name))
 
 
 def __dir__() -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,7 @@ from mutuals.extras import require_extra
 from mutuals.graph.clean import build_graph
 from mutuals.graph.graph import Graph
 from mutuals.graph.links import Links
+from mutuals.graph.people import IdType
 from mutuals.graph.results import Results
 from mutuals.graph.stats import Stats, graph_stats
 from mutuals.kernels.rows import Indices
@@ -30,6 +31,9 @@ from mutuals.read.options import ReadOptions
 from mutuals.read.source import read_links
 from mutuals.read.times import moment
 from mutuals.storage.database import Database, is_database_url
+
+if TYPE_CHECKING:
+    from mutuals.quality.model import Model
 
 __all__ = ["Each", "Graph", "Stats"]
 
@@ -87,19 +91,23 @@ def stats(graph: Any, **options: Any) -> Stats:
 
 
 def recommend_results(source: Any, **options: Any) -> Results[Any]:
-    if options.get("model") is not None:
-        return _results_under_model(source, options)
-    run = _engine(QueryOptions.pick(options).engine)
+    model, run = _model(options), _engine(options)
     with open_input(source, options, JOB_OPTIONS["recommend"]) as opened:
         rules = opened.reader.rules()
         users = opened.reader.users(rules.removed)
-    return run(recommend_job(opened.graph, opened.options, rules, users))
+    if model is None:
+        return run(recommend_job(opened.graph, opened.options, rules, users))
+    from mutuals.quality.rerank import run_with_model
+
+    model.check_fit(opened.graph)
+    shortlisting = replace(opened.options, model=None, score=model.score)
+    return run_with_model(recommend_job(opened.graph, shortlisting, rules, users), model)
 
 
 def pairs_results(source: Any, **options: Any) -> Results[Any]:
     if options.get("engine") == "cuda":
         raise UsageError("--engine cuda runs recommend alone; use --engine local for pairs")
-    run = _engine(QueryOptions.pick(options).engine)
+    run = _engine(options)
     with open_input(source, options, JOB_OPTIONS["pairs"]) as opened:
         rules = opened.reader.rules(dismissed_both_ways=True)
         users = opened.reader.users(rules.removed)
@@ -114,32 +122,28 @@ def score_results(source: Any, pairs: Any, **options: Any) -> Results[Any]:
     return score_given_pairs(people, plan, columns, threads, options.get("id_type"))
 
 
-def _results_under_model(source: Any, options: Mapping[str, Any]) -> Results[Any]:
-    from mutuals.quality.model import load_model
-    from mutuals.quality.rerank import run_with_model
-
-    asked = QueryOptions.pick(options)
-    model = load_model(asked.model)
-    model.check_k(asked.k)
-    with open_input(source, options, JOB_OPTIONS["recommend"]) as opened:
-        rules = opened.reader.rules()
-        users = opened.reader.users(rules.removed)
-    model.check_fit(opened.graph)
-    job = recommend_job(opened.graph, replace(asked, model=None, score=model.score), rules, users)
-    return run_with_model(job, model)
-
-
-def _engine(name: str) -> Callable[[Job], Results[Any]]:
+def _engine(options: Mapping[str, Any]) -> Callable[[Job], Results[Any]]:
     """Chosen before the input is read, so that a missing GPU is reported at once."""
-    if name == "local":
+    if options.get("engine", "local") == "local":
         return run_locally
-    if name == "spark":
+    if QueryOptions.pick(options).engine == "spark":
         raise UsageError("from Python, Spark takes a DataFrame; call mutuals.spark.recommend or pairs")
     require_extra("cupy", "cuda", "--engine cuda")
     from mutuals.engines.cuda import require_gpu, run_on_gpu
 
     require_gpu()
     return run_on_gpu
+
+
+def _model(options: Mapping[str, Any]) -> "Model | None":
+    if options.get("model") is None:
+        return None
+    from mutuals.quality.model import load_model
+
+    asked = QueryOptions.pick(options)
+    model = load_model(asked.model)
+    model.check_k(asked.k)
+    return model
 
 
 @dataclass(frozen=True)
@@ -157,12 +161,13 @@ def open_input(
 ) -> Iterator[OpenInput]:
     """Check the keywords and load the graph. A database's snapshot stays open for the rules that query it."""
     check_keywords(keywords, [*query_names, *ReadOptions.declarations()])
-    options, reading = QueryOptions.pick(keywords), ReadOptions.pick(keywords)
+    options = QueryOptions.pick(keywords)
     if isinstance(source, Graph):
         if misplaced := [name for name in keywords if name not in query_names]:
             raise UsageError(f"{misplaced[0]}= says how to read the input; pass it to mutuals.load")
-        yield _with_state(source, options, reading, None)
+        yield _with_state(source, options, None, None)
         return
+    reading = ReadOptions.pick(keywords)
     if isinstance(source, list) and len(source) == 1 and is_database_url(source[0]):
         source = source[0]
     with Database(source) if is_database_url(source) else nullcontext() as database:
@@ -180,10 +185,10 @@ def open_input(
             warn_of_idle_time(reading)
         kept = links if keep_links else None
         del links
-        yield replace(_with_state(graph, options, reading, database), links=kept)
+        yield replace(_with_state(graph, options, reading.id_type, database), links=kept)
 
 
-def _with_state(graph: Graph, options: QueryOptions, reading: ReadOptions, database: Any) -> OpenInput:
+def _with_state(graph: Graph, options: QueryOptions, id_type: IdType | None, database: Any) -> OpenInput:
     """The input as the service has changed it, if there is a `state`."""
     if options.state is None:
         return OpenInput(graph, options, RuleReader(graph.people, options, database))
@@ -191,7 +196,7 @@ def _with_state(graph: Graph, options: QueryOptions, reading: ReadOptions, datab
     from mutuals.state.saved import read_state
 
     saved = read_state(options, graph.links)
-    graph = replay(graph, saved, reading.id_type, options.threads)
+    graph = replay(graph, saved, id_type, options.threads)
     return OpenInput(graph, options, RuleReader(graph.people, options, database, saved.choices))
 
 

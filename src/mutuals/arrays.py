@@ -3,16 +3,19 @@
 Arrow's own converters import pandas where it is installed.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+_arrow_type = cache(pa.from_numpy_dtype)
+
 
 def to_arrow(numbers: NDArray[Any]) -> pa.Array:
     buffer = pa.py_buffer(np.ascontiguousarray(numbers))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, buffer])
+    return pa.Array.from_buffers(_arrow_type(numbers.dtype), len(numbers), [None, buffer])
 
 
 def to_numpy(numbers: pa.Array) -> NDArray[Any]:

@@ -8,6 +8,8 @@ from typing import Any, Self
 
 from mutuals.errors import UsageError
 
+_SWITCHES = bool, bool | None
+
 
 @dataclass(frozen=True)
 class Declaration:
@@ -44,29 +46,33 @@ class Options:
         return {each.name: each.metadata["declaration"] for each in fields(cls)}
 
     @classmethod
+    @cache
+    def _defaults(cls) -> dict[str, Any]:
+        return {each.name: each.default for each in fields(cls)}
+
+    @classmethod
     def pick(cls, keywords: Mapping[str, Any]) -> Self:
         """Build from those of `keywords` that this set declares."""
-        return cls(**{name: keywords[name] for name in cls.declarations() if name in keywords})
+        declared = cls.declarations()
+        return cls(**{name: value for name, value in keywords.items() if name in declared})
 
     def given(self) -> list[str]:
         """Names of the options that differ from their defaults."""
-        values = {each.name: (getattr(self, each.name), each.default) for each in fields(self)}
-        return [name for name, (value, default) in values.items() if not _same(value, default)]
+        return [name for name, default in self._defaults().items() if not _same(getattr(self, name), default)]
 
     def __post_init__(self) -> None:
-        for each in fields(self):
-            declared, value = each.metadata["declaration"], getattr(self, each.name)
-            if value is each.default:
-                continue
+        values = vars(self)
+        for name in [name for name, default in self._defaults().items() if values[name] is not default]:
+            declared, value = self.declarations()[name], values[name]
             try:
                 if declared.choices and value not in declared.choices:
                     raise ValueError(f"one of {', '.join(declared.choices)}")
-                if each.type in (bool, bool | None) and value not in (True, False):
+                if self.__dataclass_fields__[name].type in _SWITCHES and value not in (True, False):
                     raise ValueError("True or False")
                 if declared.parse:
-                    object.__setattr__(self, each.name, declared.parse(value))
+                    values[name] = declared.parse(value)
             except ValueError as needed:
-                raise UsageError(f"{flag(each.name)} got {value!r}; it needs {needed}") from None
+                raise UsageError(f"{flag(name)} got {value!r}; it needs {needed}") from None
 
 
 def _same(value: Any, default: Any) -> bool:

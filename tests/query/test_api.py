@@ -47,6 +47,16 @@ def test_a_user_may_be_given_in_any_type(users):
     assert mutuals.recommend(LINKS, 1, users)["user_id"].to_pylist() == [1]
 
 
+@pytest.mark.parametrize("kind", [pa.int8(), pa.uint64(), pa.string()])
+def test_one_user_is_found_or_refused_as_several_are(kind):
+    graph = mutuals.load(pa.table({"a": pa.array([2, 4, 6]).cast(kind), "b": pa.array([4, 6, 8]).cast(kind)}))
+    for user in (2, 8, "2", " 8 "):
+        assert mutuals.recommend(graph, users=[user]) == mutuals.recommend(graph, users=[user, user])
+    for stranger in (1, 5, 9, -2, 258, 2**64 + 2, "02"):
+        with pytest.raises(mutuals.InputError, match="not in the graph"):
+            mutuals.recommend(graph, users=[stranger])
+
+
 def test_a_user_may_be_a_uuid():
     a, b, c = (UUID(int=number) for number in range(3))
     assert mutuals.recommend([(a, b), (b, c)], users=a)["candidate_id"].to_pylist() == [c]

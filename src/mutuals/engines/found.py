@@ -7,13 +7,16 @@ from mutuals.engines.workspace import borrowed_scratch
 from mutuals.graph.block import Block
 from mutuals.kernels.plan import Found
 from mutuals.kernels.ranking import rank_rows, rank_rows_by_count
-from mutuals.kernels.rows import NO_INDICES, Indices
+from mutuals.kernels.rows import NO_INDICES, NO_NUMBERS, Indices
 from mutuals.query.job import Job
 
 
 def new_found(users: int, rows: int, *, scored: bool = True) -> Found:
-    people, mutual = np.empty((2, rows), np.uint32)
-    return Found(np.zeros(users + 1, np.int64), people, mutual, np.empty(rows if scored else 0))
+    people, mutual = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
+    return Found(np.zeros(users + 1, np.int64), people, mutual, np.empty(rows) if scored else NO_NUMBERS)
+
+
+_NOTHING = new_found(0, 0)
 
 
 def ranked(job: Job, every: Found) -> Found:
@@ -38,4 +41,4 @@ def block_of(job: Job, users: Indices, found: Found) -> Block:
 
 
 def empty_block(job: Job) -> Block:
-    return block_of(job, NO_INDICES, new_found(0, 0))
+    return block_of(job, NO_INDICES, _NOTHING)

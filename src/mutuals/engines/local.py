@@ -1,6 +1,6 @@
 """Run a job on this machine's cores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -29,7 +29,9 @@ def run_locally(job: Job) -> Results[Range]:
     threads, counting = job.options.threads, _can_count(job)
     shortcuts = find_shortcuts(job) if can_skip_hubs(job) else NO_SHORTCUTS
 
-    def ranges() -> Iterator[tuple[Range, float]]:
+    def ranges() -> Iterable[tuple[Range, float]]:
+        if counting and len(job.users) == 1:
+            return [(Range(slice(1), job.k), 1.0)]
         paths = estimate_paths(job, shortcuts)
         rows = np.minimum(paths, job.k if counting else len(job.people))
         # Several ranges a thread let all finish together.

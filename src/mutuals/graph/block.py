@@ -31,13 +31,11 @@ class Block:
     via: Indices | None = None
 
     def to_batch(self) -> pa.RecordBatch:
-        ids, lengths = self.people.ids, np.diff(self.offsets)
-        user, candidate = (
-            ids.take(to_arrow(np.repeat(self.users, lengths))),
-            ids.take(to_arrow(self.candidates)),
-        )
+        ids, lengths = self.people.ids, self.offsets[1:] - self.offsets[:-1]
+        user, candidate = ids.take(to_arrow(self.users.repeat(lengths))), ids.take(to_arrow(self.candidates))
         if self.ranked:
-            rank = np.arange(1, len(self.candidates) + 1) - np.repeat(self.offsets[:-1], lengths)
+            rank = np.arange(1, len(self.candidates) + 1)
+            rank -= self.offsets[:-1].repeat(lengths)
             columns = {"user_id": user, "candidate_id": candidate, "rank": to_arrow(rank)}
         else:
             columns = {"user_a": user, "user_b": candidate}

@@ -1,5 +1,6 @@
 """The people of a graph: their ids, in id order."""
 
+from bisect import bisect_left
 from functools import cached_property
 from typing import Any, Literal
 
@@ -12,7 +13,17 @@ from mutuals.arrays import to_arrow, to_numpy
 from mutuals.errors import InputError
 from mutuals.graph.distinct import Piece, encode
 from mutuals.graph.id_table import IdTable
-from mutuals.graph.ids import as_text, compact, convert, is_text, mask_of, slices, value_type, widest_integer
+from mutuals.graph.ids import (
+    as_text,
+    compact,
+    convert,
+    is_text,
+    mask_of,
+    slices,
+    text_array,
+    value_type,
+    widest_integer,
+)
 from mutuals.graph.order import IdOrder, id_positions
 from mutuals.kernels.id_table import ABSENT
 from mutuals.kernels.rows import Indices
@@ -51,6 +62,14 @@ class People:
             alike, fits = convert(part, self.key_type)
             found[at : (at := at + len(part))][fits] = self._search(alike)
         return found
+
+    def index_of(self, person: int | str) -> int:
+        """`find` for one id."""
+        if isinstance(person, int) and self._ascending is not None:
+            known = self._ascending.data
+            at = bisect_left(known, person)
+            return at if at < len(known) and known[at] == person else -1
+        return int(self.find(text_array([str(person)]))[0])
 
     def _search(self, ids: pa.Array) -> NDArray[Any]:
         if (known := self._ascending) is not None:

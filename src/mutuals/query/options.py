@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from os import PathLike
 from typing import Any
 
 from mutuals.declare import Options, flag, option, positive_integer
@@ -21,7 +20,9 @@ class Each(tuple[Any, ...]):
 def _sources(value: Any) -> Each:
     if isinstance(value, Each):
         return value or Each([[]])
-    is_paths = isinstance(value, list | tuple) and value and all(isinstance(each, PathLike) for each in value)
+    is_paths = (
+        isinstance(value, list | tuple) and value and all(hasattr(each, "__fspath__") for each in value)
+    )
     return Each(value if is_paths else [value])
 
 
@@ -90,8 +91,9 @@ class QueryOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.engine != "spark" and (misplaced := [name for name in self.given() if name in _SPARK]):
-            raise UsageError(f"{flag(misplaced[0])} needs --engine spark")
+        for name in _SPARK:
+            if self.engine != "spark" and getattr(self, name) is not None:
+                raise UsageError(f"{flag(name)} needs --engine spark")
         if self.export_time is not None and self.state is None:
             raise UsageError("--export-time needs --state DIR")
         if self.model is not None and self.score is not None:

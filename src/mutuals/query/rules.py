@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from numbers import Integral
+from operator import attrgetter
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -51,6 +51,7 @@ class Rules:
 
 
 NO_RULES = Rules()
+_rules_of = attrgetter(*RULES)
 
 
 class RuleReader:
@@ -63,10 +64,10 @@ class RuleReader:
     ) -> None:
         self._people, self._options, self._database = people, options, database
         self.choices = choices or {}
-        self.named = cache(self._named)
+        self._already_named: dict[str, Indices] = {}
 
     def rules(self, *, dismissed_both_ways: bool = False) -> Rules:
-        if not self.choices and all(getattr(self._options, name) is None for name in RULES):
+        if not self.choices and all(rule is None for rule in _rules_of(self._options)):
             return NO_RULES
         exclude, dismissed = self.named("exclude", 2), self.named("dismissed", 2)
         barred = excluded = self._rows(exclude, both_ways=True)
@@ -97,11 +98,17 @@ class RuleReader:
                 chosen.append(self.find(as_list(source), "users", removed))
             else:
                 chosen.append(self._known("users", self.read(source, 1, "users")).ravel())
-        users = np.unique(np.concatenate(chosen))
+        users = np.concatenate(chosen)
+        users = np.unique(users) if len(users) > 1 else users
         return users[~removed[users]] if removed.size else users
 
     def find(self, ids: list[Any], name: str, removed: Flags) -> Indices:
         """The indices of people who must all be in the graph."""
+        if len(ids) == 1 and type(ids[0]) in (int, str) and not removed.size:
+            # One id, just as the graph has it, needs no cleaning and no table.
+            person = self._people.index_of(ids[0])
+            if person >= 0:
+                return np.array([person], np.uint32)
         (column,) = self.read(ids, 1, name)
         found = self._people.find(column)
         absent = (found < 0) | (removed[found] if removed.size else False)
@@ -137,7 +144,7 @@ class RuleReader:
 
     def _is_id_in_place_of_file(self, source: Any) -> bool:
         could_be_id = isinstance(source, str) and source != "-" and not _names_a_source(source)
-        return could_be_id and self._people.find(text_array([source]))[0] >= 0
+        return could_be_id and self._people.index_of(source) >= 0
 
     def _is_list_of_sources(self, source: Any) -> bool:
         """Read as ids, `["a.csv", "b.csv"]` would be a rule that holds back nobody."""
@@ -148,8 +155,13 @@ class RuleReader:
             and self._people.find(text_array(map(str, source))).max() < 0
         )
 
-    def _named(self, name: str, width: int) -> Indices:
-        """The people or pairs under a rule, as one line of indices a column."""
+    def named(self, name: str, width: int) -> Indices:
+        """The people or pairs under a rule, as one line of indices a column. Its sources are read once."""
+        if name not in self._already_named:
+            self._already_named[name] = self._read_named(name, width)
+        return self._already_named[name]
+
+    def _read_named(self, name: str, width: int) -> Indices:
         sources = getattr(self._options, name) or ()
         found = [self._known(name, self.read(source, width, name)) for source in sources]
         named = np.hstack([np.empty((width, 0), np.uint32), *found])
@@ -233,7 +245,7 @@ def _names_a_source(value: Any) -> bool:
 
 
 def is_spelled_out(users: Any) -> bool:
-    return isinstance(users, list | tuple | set | frozenset | range | Integral | UUID)
+    return isinstance(users, (list, tuple, set, frozenset, range, Integral, UUID))
 
 
 def as_list(ids: Any) -> list[Any]:
