@@ -23,6 +23,11 @@ def run_sql(state, statement):
         database.executescript(statement)
 
 
+def edited(state, old, new):
+    file = state / "state.sqlite"
+    file.write_bytes(file.read_bytes().replace(old, new))
+
+
 def save(state, *changes):
     """Each change is an op, two people and when it was acknowledged."""
     with closing(Store(state, "friends")) as store:
@@ -148,6 +153,33 @@ def test_a_new_state_is_announced_and_takes_any_links_until_it_holds_one(serve, 
         serve(friends, state=state)
 
 
+def test_a_reader_holds_up_no_change_to_a_state_restored_from_a_compact_copy(state, tmp_path, monkeypatch):
+    monkeypatch.setattr("mutuals.state.store.READER_SECONDS", 0)
+    save(tmp_path / "old", ("befriend", "b", "c", 1.0))
+    state.mkdir()
+    run_sql(tmp_path / "old", f"VACUUM INTO '{state / 'state.sqlite'}'")
+    with (
+        closing(Store(state, "friends")) as store,
+        closing(sqlite3.connect(state / "state.sqlite")) as reader,
+    ):
+        reader.executescript("BEGIN; SELECT * FROM links")
+        store.record([Change(OPS["befriend"], "b", "d", 1.0, 2.0)], 2.0)
+    assert mutuals.recommend([("a", "b")], users=["a"], state=state)["candidate_id"].to_pylist() == ["c", "d"]
+
+
+def test_a_folder_whose_name_is_like_a_uri_is_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save(Path("file:state"), ("befriend", "b", "c", 1.0))
+    assert mutuals.recommend([("a", "b")], state="file:state")["candidate_id"].to_pylist() == ["c", "a"]
+
+
+def test_an_sqlite_that_could_save_no_link_is_refused_at_the_start(state, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 23, 1))
+    with pytest.raises(mutuals.MutualsError, match=r"SQLite 3\.24 or later"):
+        Store(state, "friends")
+    assert not state.exists()
+
+
 def test_only_its_owner_may_read_a_state(club, state):
     club.change("dismiss Ada Farid")
     assert {path.stat().st_mode & 0o077 for path in (state, *state.iterdir())} == {0}
@@ -162,6 +194,18 @@ def test_only_its_owner_may_read_a_state(club, state):
         (lambda state: (state / "state.sqlite").write_text("a b\n" * 99), [], 1, "not a database"),
         (lambda state: (state / "state.sqlite").write_text(""), [], 1, "is damaged"),
         (lambda state: os.truncate(state / "state.sqlite", 9000), [], 1, "malformed"),
+        (lambda state: edited(state, b"AdaElif", b"ZoeElif"), [], 1, "is damaged"),
+        (lambda state: edited(state, b"CREATE TABLE cuts", b"CREATE \xffABLE cuts"), [], 1, "malformed"),
+        (
+            lambda state: run_sql(state, "DELETE FROM people; UPDATE links SET a = a || 'x'"),
+            [],
+            1,
+            "is damaged",
+        ),
+        (lambda state: run_sql(state, "UPDATE people SET id = CAST(id AS BLOB)"), [], 1, "is damaged"),
+        (lambda state: run_sql(state, "UPDATE links SET weight = 'heavy'"), [], 1, "is damaged"),
+        (lambda state: run_sql(state, "UPDATE links SET weight = -1"), [], 1, "is damaged"),
+        (lambda state: run_sql(state, "UPDATE links SET time = 1e999"), [], 1, "is damaged"),
         (str, ["--links", "follows"], 2, "holds friendships"),
         (str, ["--export-time", "2999-01-01"], 2, "in the future"),
     ],

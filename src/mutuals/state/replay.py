@@ -17,6 +17,7 @@ from mutuals.notices import counted, log
 from mutuals.query.plan import without_links
 from mutuals.query.rules import Columns
 from mutuals.state.saved import Saved
+from mutuals.state.schema import damaged
 
 
 def replay(graph: Graph, saved: Saved, id_type: IdType | None, threads: int | None) -> Graph:
@@ -24,14 +25,16 @@ def replay(graph: Graph, saved: Saved, id_type: IdType | None, threads: int | No
     graph = with_people(graph, saved.people, id_type)
     people, lists = graph.people, graph.lists
     cuts, ends = (np.stack([people.find(ids) for ids in pair]) for pair in (saved.cuts, saved.links[:2]))
+    # The ends of every link are among the saved people. The kernels check no index.
+    if (ends < 0).any():
+        raise damaged(saved.folder)
     cuts = np.ascontiguousarray(cuts[:, cuts.min(axis=0) >= 0], np.uint32)
     if cuts.size:
         lists = without_links(lists, pairs=build_rows(len(people), cuts[0], cuts[1]), threads=threads)
     if ends.size:
         source, target, weights = links_of(lists)
-        source, target = (
-            np.append(*each) for each in zip((source, target), ends.astype(np.uint32), strict=True)
-        )
+        new_source, new_target = ends.astype(np.uint32)
+        source, target = np.append(source, new_source), np.append(target, new_target)
         if weights is not None:
             weight, made = (to_numpy(column.chunk(0)) for column in saved.links[2:])
             weights = np.append(weights, weighed(graph, weight, made))

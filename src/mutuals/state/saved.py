@@ -18,13 +18,14 @@ from mutuals.graph.ids import text_array
 from mutuals.query.options import RULE_WIDTHS, QueryOptions
 from mutuals.query.rules import Choices, Columns
 from mutuals.read.times import moment
-from mutuals.state.schema import FILE, check, folder_of, reporting
+from mutuals.state.schema import FILE, check, damaged, folder_of, reporting
 
 
 @dataclass(frozen=True)
 class Saved:
     """What the export does not hold."""
 
+    folder: Path
     people: Columns
     # Two people, a weight and a time.
     links: Columns
@@ -45,7 +46,10 @@ def read_state(options: QueryOptions, links: str) -> Saved:
         check(database, folder, links)
 
         def select(query: str, *values: Any) -> Columns:
-            return _columns(database.execute(query, values))
+            cursor = database.execute(query, values)
+            names = [each[0] for each in cursor.description]
+            columns = list(zip(*cursor, strict=True)) or [()] * len(names)
+            return [pa.chunked_array([_array(*each, folder)]) for each in zip(names, columns, strict=True)]
 
         of_rule = "SELECT a, b FROM choices WHERE rule = ? AND"
         choices = {
@@ -57,6 +61,7 @@ def read_state(options: QueryOptions, links: str) -> Saved:
         }
         forgotten = select("SELECT id FROM forgotten")
         return Saved(
+            folder,
             select("SELECT id FROM people WHERE at >= ?", since),
             select("SELECT a, b, weight, time FROM links WHERE at >= ?", since),
             select("SELECT a, b FROM cuts WHERE at >= ?", since),
@@ -77,12 +82,13 @@ def _export_time(given: Any) -> float:
     return since
 
 
-def _columns(cursor: sqlite3.Cursor) -> Columns:
-    names = [each[0] for each in cursor.description]
-    values = list(zip(*cursor, strict=True)) or [()] * len(names)
-    return [
-        pa.chunked_array(
-            [to_arrow(np.array(column, float)) if name in ("weight", "time") else text_array(column)]
-        )
-        for name, column in zip(names, values, strict=True)
-    ]
+def _array(name: str, values: tuple[Any, ...], folder: Path) -> pa.Array:
+    """SQLite holds a value of any type in any column."""
+    kinds = set(map(type, values))
+    if name not in ("weight", "time") and kinds <= {str}:
+        return text_array(values)
+    if name in ("weight", "time") and kinds <= {float}:
+        numbers = np.array(values, float)
+        if np.isfinite(numbers).all() and (name == "time" or (numbers >= 0).all()):
+            return to_arrow(numbers)
+    raise damaged(folder)

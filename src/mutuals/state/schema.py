@@ -34,7 +34,6 @@ def folder_of(given: str | os.PathLike[str]) -> Path:
 
 
 def create(database: sqlite3.Connection) -> None:
-    database.execute("PRAGMA journal_mode = WAL")
     database.executescript(
         f"BEGIN; {TABLES} INSERT INTO graph VALUES (0);"
         f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION}; COMMIT;"
@@ -42,24 +41,37 @@ def create(database: sqlite3.Connection) -> None:
 
 
 def check(database: sqlite3.Connection, folder: Path, links: str) -> None:
-    if database.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
-        raise InputError(
-            f"{folder / FILE} is damaged, or was not written by mutuals serve; "
-            "restore the whole folder, or choose another --state"
-        )
-    (version,) = database.execute("PRAGMA user_version").fetchone()
-    if version != VERSION:
+    def answer(query: str) -> object:
+        return next(database.execute(query), [None])[0]
+
+    if answer("PRAGMA application_id") != APPLICATION_ID:
+        raise damaged(folder)
+    if (version := answer("PRAGMA user_version")) != VERSION:
         raise InputError(f"{folder} holds a state of version {version}, not {VERSION}; upgrade mutuals")
-    (directed,) = database.execute("SELECT directed FROM graph").fetchone()
-    has_links = database.execute("SELECT 1 FROM links UNION ALL SELECT 1 FROM cuts LIMIT 1").fetchone()
+    # A query alone may take a broken page for one with fewer rows.
+    if answer("PRAGMA integrity_check(1)") != "ok":
+        raise damaged(folder)
+    directed = answer("SELECT directed FROM graph")
+    has_links = answer("SELECT 1 FROM links UNION ALL SELECT 1 FROM cuts LIMIT 1")
     if has_links and directed != (links == "follows"):
         held, remedy = ("follows", "add") if directed else ("friendships", "leave out")
         raise UsageError(f"the state in {folder} holds {held}; {remedy} --links follows")
+
+
+def damaged(folder: Path) -> InputError:
+    return InputError(
+        f"{folder / FILE} is damaged, or was not written by mutuals serve; "
+        "restore the whole folder, or choose another --state"
+    )
 
 
 @contextmanager
 def reporting(error: type[MutualsError], action: str) -> Iterator[None]:
     try:
         yield
+    except UnicodeDecodeError:
+        # SQLite's own message quotes the damage, and Python cannot decode it.
+        raise error(f"cannot {action}: malformed database schema") from None
     except (sqlite3.Error, OSError) as cause:
-        raise error(f"cannot {action}: {getattr(cause, 'strerror', None) or cause}") from None
+        reason = getattr(cause, "strerror", None) or str(cause).partition("\n")[0]
+        raise error(f"cannot {action}: {reason}") from None

@@ -13,6 +13,8 @@ from mutuals.state.schema import FILE, check, create, reporting
 
 # How long erasing waits for a batch job that is reading the state. Other changes wait as long.
 READER_SECONDS = 5
+# The first with `ON CONFLICT DO UPDATE`. Python 3.11 can be built on older ones.
+_OLDEST_SQLITE = (3, 24)
 # macOS syncs the drive's own cache only under `fullfsync`. `temp_store` keeps VACUUM's copy off other disks.
 _SETTINGS = (
     "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY"
@@ -23,6 +25,10 @@ class Store:
     """The one writer of a state folder. Any thread may use it, one at a time."""
 
     def __init__(self, folder: Path, links: str) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise MutualsError(
+                f"--state needs a Python with SQLite 3.24 or later, not {sqlite3.sqlite_version}"
+            )
         with reporting(OutputError, f"open the state in {folder}"), ExitStack() as opened:
             folder.mkdir(0o700, parents=True, exist_ok=True)
             _lock(opened.enter_context(closing(_connect(folder / "lock", 0))), folder)
@@ -34,6 +40,8 @@ class Store:
                 create(self._database)
                 log.info("%s", f"--state: {folder} is new, and holds no changes yet")
             check(self._database, folder, links)
+            # A copy made by `VACUUM INTO` has lost this mode, without which a reader would hold up changes.
+            self._database.execute("PRAGMA journal_mode = WAL")
             # This also refuses a state that can be read but not written.
             self._database.execute("UPDATE graph SET directed = ?", [links == "follows"])
             self._forgotten = {person for (person,) in self._database.execute("SELECT id FROM forgotten")}
@@ -79,9 +87,9 @@ class Store:
         if op.subject == "link" and op.made:
             # Though the clock is set back, nobody may seem older than their links.
             run(
-                "INSERT INTO people VALUES (?1, ?3), (?2, ?3) "
-                "ON CONFLICT (id) DO UPDATE SET at = max(at, ?3)",
-                (change.a, change.b, at),
+                "INSERT INTO people VALUES (?, ?), (?, ?) "
+                "ON CONFLICT (id) DO UPDATE SET at = max(at, excluded.at)",
+                (change.a, at, change.b, at),
             )
         for a, b in change.directions():
             if op.subject != "link":
@@ -108,7 +116,8 @@ def _connect(path: Path, patience: float) -> sqlite3.Connection:
     # Closing a file drops this process's locks on it, so one that exists is not opened to be touched.
     if not path.exists():
         path.touch(0o600)
-    return sqlite3.connect(path, patience, isolation_level=None, check_same_thread=False)
+    # Some builds of SQLite take a relative path that begins with `file:` for a URI.
+    return sqlite3.connect(path.absolute(), timeout=patience, isolation_level=None, check_same_thread=False)
 
 
 def _lock(lock: sqlite3.Connection, folder: Path) -> None:
