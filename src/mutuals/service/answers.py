@@ -10,7 +10,6 @@ import numpy as np
 from mutuals.engines.given_pairs import pair_block
 from mutuals.engines.local import run_locally, walk
 from mutuals.engines.passes import explained, scored
-from mutuals.errors import UsageError
 from mutuals.graph.block import Block
 from mutuals.kernels.row_facts import sum_over_items
 from mutuals.kernels.rows import NO_FLAGS, NO_NUMBERS, Indices
@@ -115,9 +114,8 @@ class Answers:
             [prefix, prefix.title(), prefix.capitalize(), prefix.lower(), prefix.upper()]
         )
         runs = chain.from_iterable(map(live.roster.starting_with, spellings))
-        for people in (
-            run[at : at + _SEARCH_STEP] for run in runs for at in range(0, len(run), _SEARCH_STEP)
-        ):
+        steps = (run[at : at + _SEARCH_STEP] for run in runs for at in range(0, len(run), _SEARCH_STEP))
+        for people in steps:
             found |= dict.fromkeys(people[live.on_show(people)][:limit].tolist())
             if len(found) >= limit:
                 break
@@ -140,12 +138,8 @@ class Answers:
     def _checked_model(self, k: int) -> Model:
         if self._model is None:
             raise Refused(422, "this server has no model; start it with --model FILE")
-        try:
-            self._model.check_k(k)
-        except UsageError:
-            raise Refused(
-                422, f"the model ranks a short list, so k may be at most {self._model.short_list}"
-            ) from None
+        if k > self._model.short_list:
+            raise Refused(422, f"the model ranks a short list, so k may be at most {self._model.short_list}")
         return self._model
 
     def _written(self, block: Block) -> Iterator[Recommendations]:

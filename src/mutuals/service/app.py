@@ -1,16 +1,16 @@
 """The ASGI application: the guard, headers and timing around the routes."""
 
 import asyncio
-import json
 from time import perf_counter
 
 from pydantic import ValidationError
+from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from mutuals.service.guard import Guard, json_body, parameters
 from mutuals.service.metrics import Metrics
-from mutuals.service.routes import JSON, PAGE_FILES, routes
-from mutuals.service.schemas import OneUser, Refused
+from mutuals.service.routes import PAGE_FILES, routes
+from mutuals.service.schemas import JSON, OneUser, Refused
 from mutuals.service.service import Service
 
 _HEADERS = [
@@ -49,11 +49,12 @@ class App:
         try:
             await self._answer(scope, receive, reply)
         except Refused as refusal:
-            await _send_json(reply, refusal.status, json.dumps(refusal.body).encode())
+            await refusal.reply()(scope, receive, reply)
         except asyncio.CancelledError:
             # Uvicorn cancels what is unfinished when it stops, and would print a traceback for each.
             if status is None:
-                await _send_json(reply, 503, b'{"detail": "the server is stopping; send the request again"}')
+                stopping = Refused(503, "the server is stopping; send the request again")
+                await stopping.reply()(scope, receive, reply)
         finally:
             route = path if path in self._paths else "other"
             self._metrics.request_seconds(route, status or 500).observe(perf_counter() - started)
@@ -69,7 +70,7 @@ class App:
 
             await self._routes(scope, receive_again, send)
         elif asked := _one_user(scope, parameters(scope)):
-            await _send_json(send, 200, await self._service.one(asked))
+            await Response(await self._service.one(asked), media_type=JSON)(scope, receive, send)
         else:
             await self._routes(scope, receive, send)
 
@@ -82,11 +83,3 @@ def _one_user(scope: Scope, given: dict[str, str]) -> OneUser | None:
         return OneUser.model_validate(given)
     except ValidationError:
         return None
-
-
-async def _send_json(send: Send, status: int, body: bytes) -> None:
-    headers = [(b"content-type", JSON.encode()), (b"content-length", b"%d" % len(body))]
-    if status == 401:
-        headers.append((b"www-authenticate", b"Bearer"))
-    await send({"type": "http.response.start", "status": status, "headers": headers})
-    await send({"type": "http.response.body", "body": body})

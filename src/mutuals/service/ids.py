@@ -16,7 +16,7 @@ class IdRules:
 
     def spelled(self, name: str) -> str:
         """UUIDs match in any case, with hyphens or without."""
-        if self.required is None or pa.types.is_integer(self.required):
+        if self.required != pa.uuid():
             return name
         uuids, fits = convert(text_array([name]), self.required)
         return str(as_text(uuids)[0].as_py()) if fits[0] else name
@@ -28,7 +28,5 @@ class IdRules:
         if len(name.encode()) > MAX_ID_BYTES:
             return f"is longer than an id may be ({MAX_ID_BYTES:,} bytes)"
         if self.required is not None and not convert(text_array([name]), self.required)[1][0]:
-            return (
-                f"is not {'an int64' if pa.types.is_integer(self.required) else 'a UUID'}, as all ids must be"
-            )
+            return f"is not {'a UUID' if self.required == pa.uuid() else 'an int64'}, as all ids must be"
         return None

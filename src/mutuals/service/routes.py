@@ -1,6 +1,5 @@
 """The HTTP interface."""
 
-import json
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from importlib.resources import files
@@ -12,7 +11,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from mutuals.service import schemas
 from mutuals.service.metrics import Metrics
-from mutuals.service.schemas import Refused
+from mutuals.service.schemas import JSON, Refused
 from mutuals.service.service import Service
 
 PAGE_FILES = {
@@ -22,7 +21,6 @@ PAGE_FILES = {
     "/picture.js": ("picture.js", "text/javascript"),
     "/icon.svg": ("icon.svg", "image/svg+xml"),
 }
-JSON = "application/json"
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": schemas.Problem, "description": "The request is refused, for the reason in `detail`."}
@@ -107,15 +105,13 @@ def routes(service: Service, metrics: Metrics) -> FastAPI:
 
     @api.exception_handler(Refused)
     async def refuse(_: Request, refusal: Refused) -> Response:
-        return Response(json.dumps(refusal.body), refusal.status, media_type=JSON)
+        return refusal.reply()
 
     @api.exception_handler(RequestValidationError)
-    async def name_the_fault(request: Request, invalid: RequestValidationError) -> Response:
+    async def name_the_fault(_: Request, invalid: RequestValidationError) -> Response:
         first = invalid.errors()[0]
         place = "body" if first["type"] == "json_invalid" else ".".join(map(str, first["loc"][1:])) or "body"
-        return await refuse(
-            request, Refused(422, f"{place:.200}: {first['msg'].removeprefix('Value error, ')}")
-        )
+        return Refused(422, f"{place:.200}: {first['msg'].removeprefix('Value error, ')}").reply()
 
     return api
 

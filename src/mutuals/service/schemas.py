@@ -1,14 +1,17 @@
 """The shapes and limits of requests and replies. Ids are strings; a request may give one as an integer."""
 
+import json
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from starlette.responses import Response
 from typing_extensions import TypedDict
 
 from mutuals.query.options import SCORES
 from mutuals.read.columns import MAX_ID_BYTES
 from mutuals.state.changes import OPS
 
+JSON = "application/json"
 MOST_BODY_BYTES = 1 << 20
 MOST_K, MOST_EXPLAINED = 1000, 20
 MOST_USERS, MOST_ROWS = 1000, 100_000
@@ -148,4 +151,8 @@ class Refused(Exception):
     """A request that cannot be answered, with its HTTP status."""
 
     def __init__(self, status: int, detail: str, **more: Any) -> None:
-        self.status, self.body = status, {"detail": detail, **more}
+        self._status, self._body = status, {"detail": detail, **more}
+
+    def reply(self) -> Response:
+        headers = {"www-authenticate": "Bearer"} if self._status == 401 else None
+        return Response(json.dumps(self._body), self._status, headers, JSON)
