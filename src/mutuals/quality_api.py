@@ -7,8 +7,9 @@ from mutuals.api import open_input
 from mutuals.errors import UsageError
 from mutuals.extras import require_extra
 from mutuals.graph.graph import Graph
-from mutuals.quality.evaluation import Evaluation, check_request, evaluate_scores
+from mutuals.quality.evaluation import Evaluation
 from mutuals.quality.history import History
+from mutuals.quality.measuring import check_request, evaluate_scores
 from mutuals.quality.model import Model, load_model
 from mutuals.quality.options import EvaluateOptions, TrainOptions
 from mutuals.quality.training import train_model

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -98,6 +100,14 @@ def test_nothing_to_hide_is_an_error():
         mutuals.train([(1, 2)], private=[1])
     with pytest.raises(mutuals.UsageError, match="a Graph keeps no times"):
         mutuals.train(mutuals.load(table, time="at"), time="at")
+
+
+def test_lightgbm_without_openmp_gets_the_remedy(tmp_path, monkeypatch):
+    (tmp_path / "lightgbm.py").write_text("import ctypes; ctypes.CDLL('libgomp.so.0-absent')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "lightgbm")
+    with pytest.raises(mutuals.MutualsError, match=r"libgomp\.so\.0-absent.*install OpenMP"):
+        mutuals.train(circles())
 
 
 def test_the_forest_predicts_what_lightgbm_does_even_between_neighbouring_floats():

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mutuals.errors import MutualsError
 from mutuals.kernels.features import Features
 from mutuals.kernels.trees import Forest
 
@@ -35,7 +36,14 @@ class Examples(NamedTuple):
 
 
 def boost(examples: Examples, seed: int) -> Any:
-    import lightgbm
+    try:
+        import lightgbm
+    except OSError as error:
+        # Its wheels leave OpenMP to the system.
+        cause = str(error).partition("\n")[0]
+        raise MutualsError(
+            f"LightGBM cannot load ({cause}); install OpenMP: libgomp1 or libgomp on Linux, libomp on macOS"
+        ) from None
 
     data = lightgbm.Dataset(
         examples.features, examples.is_friend, weight=examples.weight, init_score=examples.offset

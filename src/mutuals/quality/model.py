@@ -130,10 +130,8 @@ def _checked_forest(names: list[str], feature: Any, threshold: Any, leaf: Any) -
         columns[np.array(feature, np.uint8)], np.array(threshold, np.float32), np.array(leaf, np.float64)
     )
     trees, leaves = forest.leaf.shape
-    is_full = leaves.bit_count() == 1 and forest.feature.shape == forest.threshold.shape == (
-        trees,
-        leaves - 1,
-    )
+    nodes = trees, leaves - 1
+    is_full = leaves.bit_count() == 1 and forest.feature.shape == forest.threshold.shape == nodes
     if not (is_full and np.isfinite(forest.threshold).all() and np.isfinite(np.abs(forest.leaf).sum())):
         raise ValueError
     return forest

@@ -3,13 +3,11 @@
 import io
 from collections.abc import Callable, Iterable
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mutuals.extras import require_extra
+from mutuals.quality.evaluation import Evaluation
 from mutuals.quality.summary import metric_table, setting, verdict
-
-if TYPE_CHECKING:
-    from mutuals.quality.evaluation import Evaluation
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _LINES = {
@@ -58,7 +56,7 @@ small {{ color: #595959; }}
 """
 
 
-def report_page(evaluation: "Evaluation") -> str:
+def report_page(evaluation: Evaluation) -> str:
     require_extra("matplotlib", "learn", "a report")
     header, *rows = metric_table(evaluation)
     scores = evaluation.scores

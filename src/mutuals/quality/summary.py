@@ -1,18 +1,16 @@
 """An evaluation, or a model's validation, in words and rows. The terminal and the report share them."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mutuals.notices import counted
+from mutuals.quality.evaluation import Evaluation
 from mutuals.quality.metrics import Estimate
-
-if TYPE_CHECKING:
-    from mutuals.quality.evaluation import Evaluation
 
 Table = list[list[str]]
 
 
-def setting(evaluation: "Evaluation") -> list[str]:
+def setting(evaluation: Evaluation) -> list[str]:
     hidden, users = counted(evaluation.hidden_friendships, "friendship"), counted(evaluation.users, "user")
     sample = f"{evaluation.scored_users:,} sampled from " * (evaluation.scored_users < evaluation.users)
     return [
@@ -23,7 +21,7 @@ def setting(evaluation: "Evaluation") -> list[str]:
     ]
 
 
-def metric_table(evaluation: "Evaluation") -> Table:
+def metric_table(evaluation: Evaluation) -> Table:
     k = evaluation.k
     rows = [["score", f"recall@{k}", f"precision@{k}", f"hit rate@{k}", f"NDCG@{k}", f"MRR@{k}"]]
     for name, each in evaluation.scores.items():
@@ -31,7 +29,7 @@ def metric_table(evaluation: "Evaluation") -> Table:
     return rows
 
 
-def verdict(evaluation: "Evaluation") -> list[str]:
+def verdict(evaluation: Evaluation) -> list[str]:
     best = evaluation.best_plain
     lines = [f"Brackets hold 95% intervals. The plain score with the best recall is {best}."]
     for name, each in evaluation.scores.items():

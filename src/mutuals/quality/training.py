@@ -58,7 +58,9 @@ def train_model(history: History, seed: int, threads: int | None) -> Model:
     if forest:
         recalls["learned"] = recall(model)
         gains = recalls["learned"] - recalls[best]
-        gain, has_gained = asdict(bootstrap.gain(gains)), gains.mean() > gains.std() / np.sqrt(len(gains))
+        gain = asdict(bootstrap.gain(gains))
+        standard_error = gains.std() / np.sqrt(len(gains))
+        has_gained = gains.mean() > standard_error
     training = {
         "graph": kind_of(graph),
         "friendships": count_friendships(graph.linked),
@@ -72,7 +74,9 @@ def train_model(history: History, seed: int, threads: int | None) -> Model:
         "gain": gain,
         "ranks_by": "learned" if has_gained else best,
     }
-    return replace(model if has_gained else replace(model, score=best, forest=None), training=training)
+    if not has_gained:
+        model = replace(model, score=best, forest=None)
+    return replace(model, training=training)
 
 
 def _learn(trials: Iterator[Trial], random: np.random.Generator) -> tuple[Forest | None, int]:
