@@ -55,9 +55,10 @@ def _server(folder, name, environment, program, *arguments):
 @contextmanager
 def running_connect(folder):
     (port,) = free_ports(1)
-    binding = {"spark.connect.grpc.binding.address": HOST, "spark.connect.grpc.binding.port": port}
+    settings = {"spark.connect.grpc.binding.address": HOST, "spark.connect.grpc.binding.port": port}
+    settings["spark.driver.maxResultSize"] = "16m"
     arguments = "--master", "local[2]", "--class", "org.apache.spark.sql.connect.service.SparkConnectServer"
-    with _server(folder, "connect", configured(folder, **binding), "spark-submit", *arguments) as server:
+    with _server(folder, "connect", configured(folder, **settings), "spark-submit", *arguments) as server:
         server.wait_until(lambda: is_listening(port))
         yield f"sc://{HOST}:{port}"
 

@@ -145,6 +145,56 @@ def test_an_executors_refusal_is_raised_as_it_was(spark):
         mutuals.spark.pairs(links)
 
 
+def test_sparks_own_failure_is_named_in_one_line(spark):
+    with pytest.raises(mutuals.MutualsError, match=r"^Spark failed: \[DIVIDE_BY_ZERO\].*\Z"):
+        mutuals.spark.pairs(spark.range(3).selectExpr("id AS a", "id div 0 AS b"))
+
+
+def test_an_empty_frame_is_refused(spark):
+    with pytest.raises(mutuals.InputError, match="holds no links"):
+        mutuals.spark.pairs(spark.createDataFrame([], "a string, b long"))
+
+
+def test_a_spark_that_is_too_old_is_refused(spark, monkeypatch):
+    monkeypatch.setattr(spark, "version", "3.5.7-amzn-0")
+    with pytest.raises(mutuals.MutualsError, match=r"3\.5\.7-amzn-0 is too old"):
+        mutuals.spark.pairs(spark.range(3).selectExpr("id AS a", "id + 1 AS b"))
+
+
+def test_collations_and_the_sessions_settings_change_no_row(connect):
+    from pyspark.sql import SparkSession
+
+    session = SparkSession.builder.remote(connect).create()
+    session.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", 1)
+    session.conf.set("spark.sql.ansi.enabled", False)
+    for setting in ("execution.arrow.useLargeVarTypes", "caseSensitive"):
+        session.conf.set(f"spark.sql.{setting}", True)
+    links = pa.table({"a": ["Tom", "tom", "x", "x"], "b": ["x", "y", "y", "z"]})
+    frame = session.createDataFrame(links).selectExpr("a COLLATE UTF8_LCASE AS a", "b")
+    assert rows_of(mutuals.spark.recommend(frame)) == mutuals.recommend(links).to_pylist()
+    session.stop()
+
+
+def test_long_letters_from_the_partitions_of_a_local_table_stay_apart(spark):
+    # Each partition's sample of these ids fills two rows.
+    ids = [f"{number:02000}" for number in range(8)]
+    links = pa.table({"a": ids[:-1], "b": ids[1:]})
+    assert (
+        rows_of(mutuals.spark.recommend(spark.createDataFrame(links))) == mutuals.recommend(links).to_pylist()
+    )
+
+
+def test_a_stream_may_outgrow_the_servers_limit_on_a_result(spark, monkeypatch):
+    from mutuals.spark import mail
+
+    def write(address, _):
+        return ((address, random.Random(10 * address + number).randbytes(2_500_000)) for number in range(4))
+
+    monkeypatch.setattr(mail, "_ROWS_A_QUERY", 8)
+    expected = [letter for address in (0, 1) for _, letter in write(address, None)]
+    assert list(mail.Post(spark).send("ab").map(write).stream()) == expected
+
+
 def test_a_second_job_sees_that_its_files_have_changed(spark, tmp_path):
     for last in (3, 4):
         (tmp_path / "links.csv").write_text(f"1,2\n2,{last}\n")

@@ -229,6 +229,24 @@ def test_parts_in_name_order_hold_the_rows_in_order(cases, tmp_path, parts, coun
     assert b"".join(map(Path.read_bytes, found)) == (cases / "classic/lists.listed.counts").read_bytes()
 
 
+def test_a_task_that_runs_again_sends_the_same_bytes(saved):
+    """Its parcels come in another order, and the pieces of one letter may be fetched from both attempts."""
+    rules = {"groups": [(number, group) for number in range(45) for group in "ba"], "exclude": RING[::9]}
+    ready = in_process.prepared("recommend", [saved(f"u{a},{b}\n" for a, b in RING)], explain=2, **rules)
+    send = partial(output._send, ready.run_block, ready.empty, 1, ready.blocks)
+    first = ready.parcels.map(send).letters
+    ready.parcels.letters.reverse()
+    assert ready.parcels.map(send).letters == first != []
+
+
+def test_a_part_that_two_attempts_write_appears_once(saved, tmp_path, monkeypatch):
+    path, once = saved(f"{a},{b}\n" for a, b in RING), in_process.Mail.map
+    ready = in_process.prepared("pairs", [path])
+    monkeypatch.setattr(in_process.Mail, "map", lambda mail, step: once(mail, step) and once(mail, step))
+    output.write(ready, WriteOptions(output=f"{tmp_path}/out/", format="parquet"), [])
+    assert parquet.read_table(tmp_path / "out") == mutuals.pairs(path).read_all()
+
+
 def test_parts_that_the_driver_cannot_see_are_not_published(saved, tmp_path, monkeypatch):
     ready = in_process.prepared("pairs", [saved(f"{a},{b}\n" for a, b in RING)])
     monkeypatch.setattr(Staging, "parts", lambda self: ["part-r-00000"])

@@ -72,8 +72,19 @@ class _Wants:
 
     def lists(self, range_of: NDArray[np.int32], setting: Setting) -> tuple[Indices, NDArray[np.int32]]:
         """Each owner of one of the `lists`, with each range that wants it."""
-        own = [(self.users, range_of[self.users])] * ("lists" in _OWN_LISTS[setting.links])
-        return distinct_pairs([(self.middle, range_of[self.asker]), *own])
+        wanted = [(self.middle, range_of[self.asker])]
+        if "lists" in _OWN_LISTS[setting.links]:
+            wanted.append((self.users, range_of[self.users]))
+        return distinct_pairs(wanted)
+
+    def paths(self, hub_degree: int) -> NDArray[np.int64]:
+        """How many paths the local engine will walk from each first link."""
+        job = self.job
+        if not job.ranked:
+            # A pair is found from its earlier end, which walks only the rest of the list.
+            return self.middle.searchsorted(self.middle, "right") - np.arange(len(self.middle))
+        paths = job.plan.second.length[self.middle].astype(np.int64)
+        return np.minimum(paths, max(hub_degree, job.k)) if can_skip_hubs(job) else paths
 
 
 def weigh(setting: Setting, cells: pa.Array, hub_degree: int, _: int, shards: Iterator[Shard]) -> Letters:
@@ -83,16 +94,9 @@ def weigh(setting: Setting, cells: pa.Array, hub_degree: int, _: int, shards: It
     classes = int(_class_of(count)) + 2
     for shard in shards:
         wants, cell_of = _Wants.of(shard, setting), setting.ranges_of(shard.parcel.ids, cells)
-        job, own_cells = wants.job, cell_of[wants.users]
-        paths = job.plan.second.length[wants.middle].astype(np.int64)
-        if can_skip_hubs(job):
-            paths = np.minimum(paths, max(hub_degree, job.k))
-        elif not job.ranked:
-            # A pair is found from its earlier end, which walks only the rest of the list.
-            paths = wants.middle.searchsorted(wants.middle, "right") - np.arange(len(paths))
-        work = np.bincount(cell_of[wants.asker], paths, count) + USER_COST * np.bincount(
-            own_cells, None, count
-        )
+        own_cells = cell_of[wants.users]
+        users = np.bincount(own_cells, minlength=count)
+        work = np.bincount(cell_of[wants.asker], wants.paths(hub_degree), count) + USER_COST * users
 
         owner, cell = wants.lists(cell_of, setting)
         is_first = np.diff(owner.view(np.int32), prepend=-1) > 0
@@ -103,7 +107,7 @@ def weigh(setting: Setting, cells: pa.Array, hub_degree: int, _: int, shards: It
         for name in set(_OWN_LISTS[setting.links]) - {"lists"}:
             entries[:, -1] += np.bincount(own_cells, rows_in(shard.parcel, name).length[wants.users], count)
         # A user without friends takes room too.
-        entries[:, -1] += np.bincount(own_cells, None, count)
+        entries[:, -1] += users
         yield 0, Load(work, entries)
 
 

@@ -91,16 +91,7 @@ def in_chunks(
         draws = max(len(ends) // budget.ends_a_sample(memory), _FEWEST_SAMPLES) if len(ends) else 0
         owners = joined(of_one_type([piece.owners for piece in run])) if watch_owners else NOBODY
         timed = [replace(NO_LINKS, time=each.time, place=each.place) for each in run if each.time]
-        findings = replace(
-            NO_LINKS,
-            owners=twice(owners),
-            statuses=tuple(dict.fromkeys(status for piece in run for status in piece.statuses)),
-            filtered=sum(piece.filtered for piece in run),
-            comments=sum(piece.comments for piece in run),
-            rows=sum(piece.rows for piece in run),
-            announced=sum(piece.announced for piece in run),
-            odd_row=next((piece.odd_row for piece in run if piece.odd_row), None),
-        )
+        findings = _findings(run, twice(owners))
         if len(ends):
             unsettled = NOBODY if findings.owners else owners
             yield address, Chunk(people.ids, source, target, raw.weight, timed, unsettled)
@@ -112,6 +103,19 @@ def in_chunks(
         self_links = int(np.count_nonzero(source == target))
         yield DRIVER, Summary(sample, len(ends), len(source), self_links, findings, how)
         yield from ((DRIVER, dates) for dates in _some_times(timed, chance))
+
+
+def _findings(run: Sequence[Piece], repeated_owner: pa.Array) -> Piece:
+    return replace(
+        NO_LINKS,
+        owners=repeated_owner,
+        statuses=tuple(dict.fromkeys(status for piece in run for status in piece.statuses)),
+        filtered=sum(piece.filtered for piece in run),
+        comments=sum(piece.comments for piece in run),
+        rows=sum(piece.rows for piece in run),
+        announced=sum(piece.announced for piece in run),
+        odd_row=next((piece.odd_row for piece in run if piece.odd_row), None),
+    )
 
 
 def twice(ids: pa.Array) -> pa.Array:

@@ -1,7 +1,7 @@
 """The driver's part: it orders the steps, and sees only samples and totals."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, reduce
 from operator import or_
 from typing import TYPE_CHECKING, Any
@@ -11,31 +11,28 @@ import pyarrow as pa
 
 from mutuals.api import check_keywords, warn_of_idle_time
 from mutuals.arrays import to_arrow
-from mutuals.declare import flag
 from mutuals.engines.found import empty_block
 from mutuals.engines.shortcuts import least_hub_degree
 from mutuals.errors import MutualsError, UsageError
 from mutuals.graph.block import Block
-from mutuals.graph.clean import Counts, check_links, report
-from mutuals.graph.ids import as_text, text_array
-from mutuals.graph.people import number_people
+from mutuals.graph.ids import as_text
 from mutuals.graph.results import Results
 from mutuals.notices import counted, log
 from mutuals.query.job import check_pairs_links
 from mutuals.query.options import JOB_OPTIONS, QueryOptions
-from mutuals.query.rules import note_ungrouped, warn_of_unknown
-from mutuals.query.scores import SCORES
+from mutuals.query.rules import note_ungrouped
 from mutuals.read.options import ReadOptions
-from mutuals.read.pieces import Piece, join_pieces
+from mutuals.read.pieces import Piece
 from mutuals.read.times import moment
 from mutuals.spark import blocks, neighbours, rules
-from mutuals.spark.budget import Budget, most_cells, task_memory
-from mutuals.spark.chunks import NO_LINKS, Chunk, Source, Summary
+from mutuals.spark.budget import Budget, task_memory
+from mutuals.spark.chunks import Chunk, Source
 from mutuals.spark.deal import Dealer
 from mutuals.spark.parcel import Parcel
-from mutuals.spark.region import SIZE, job_in
-from mutuals.spark.setting import DRIVER, PERSON_RULES, Letters, Setting
+from mutuals.spark.region import job_in
+from mutuals.spark.setting import DRIVER, Letters, Setting
 from mutuals.spark.shards import Census, build
+from mutuals.spark.survey import Survey
 from mutuals.write.dialects import widest_id
 from mutuals.write.options import MAX_PARTS
 
@@ -83,32 +80,29 @@ def prepare(
 
     try:
         chunks = keep(source.chunks)
-        read = _Input(source, chunks.reports(), reading)
-        order = reading.id_order
+        survey = Survey(source, chunks.reports(), reading)
+        sample, order = survey.sample.ids, reading.id_order
         weighted = reading.weight is not None or reading.half_life is not None
-        setting = Setting(
-            ranked, rules.as_facts(options), reading.links, order, read.people.ids.type, weighted
-        )
-        budget = Budget(task_memory(options), read.people.ids.nbytes / len(read.people), setting)
+        setting = Setting(ranked, rules.as_facts(options), reading.links, order, sample.type, weighted)
+        budget = Budget(task_memory(options), sample.nbytes / len(sample), setting)
         cores = options.threads or post.cores()
 
-        starts = read.even_bounds(max(cores, int(read.ends.sum()) // budget.shard_ends + 1))
-        dealer = Dealer(setting, starts, read.dates, reading.half_life, _as_of(chunks, read.dates, reading))
+        starts = survey.even_bounds(max(cores, survey.ends // budget.shard_ends + 1))
+        as_of = _as_of(chunks, survey.dates, reading)
+        dealer = Dealer(setting, starts, survey.dates, reading.half_life, as_of)
         dealt = reduce(or_, rules.mentions(post, options, chunks, order), chunks).map(dealer.deal)
         shards = keep(dealt.deliver(len(starts) + 1).map(partial(build, setting, starts)))
         censuses: list[Census] = shards.reports()
-        read.report(censuses)
+        survey.report(censuses)
         if setting.has("groups"):
             note_ungrouped(sum(each.people - each.in_groups for each in censuses))
 
-        # Sizes come second, since they depend on who is removed or private.
-        shared: list[Sequence[str]] = [PERSON_RULES] * setting.has(*PERSON_RULES)
-        shared += [[SIZE]] * bool(SCORES[options.score or "mutual"].normaliser)
-        for names in shared:
-            told = shards.map(partial(neighbours.tell, setting, starts, names))
-            shards = told.deliver(len(starts) + 1).map(partial(neighbours.hear, setting))
-        shards = keep(shards) if shared else shards
-        bounds = _choose_blocks(shards, read.cells(budget.memory), censuses, budget, max(cores, fewest))
+        if rounds := neighbours.rounds(setting):
+            for names in rounds:
+                told = shards.map(partial(neighbours.tell, setting, starts, names))
+                shards = told.deliver(len(starts) + 1).map(partial(neighbours.hear, setting))
+            shards = keep(shards)
+        bounds = _choose_blocks(shards, survey.cells(budget.memory), censuses, budget, max(cores, fewest))
         # The shards stay cached for the blocks.
         cached.pop()
     finally:
@@ -118,57 +112,6 @@ def prepare(
     widest = pa.concat_arrays([census.widest for census in censuses])
     empty = empty_block(job_in(Parcel(widest.take(to_arrow(widest_id(as_text(widest))))), setting))
     return Prepared(parcels, len(bounds) + 1, partial(blocks.run_block, setting, bounds), empty)
-
-
-class _Input:
-    """What the reading tasks found."""
-
-    def __init__(self, source: Source, reports: list[Summary | Piece], reading: ReadOptions) -> None:
-        self.dates = [each for each in reports if isinstance(each, Piece)]
-        self._summaries = summaries = [each for each in reports if isinstance(each, Summary)]
-        self._source, self._reading = source, reading
-        self._findings = [each.findings for each in summaries]
-        how = source.describe(self._findings, list(dict.fromkeys(each.how for each in summaries if each.how)))
-        read = join_pieces(self._findings, how, from_text=False)
-        self._description = read.description
-        self._links = sum(each.links for each in summaries)
-        self._self_links = sum(each.self_links for each in summaries)
-        check_links(self._links, self._self_links, read)
-        sampled = [each for each in summaries if each.ends]
-        self.people, drawn = number_people([each.sample for each in sampled], reading.id_order)
-        # About how many link ends lie from each sampled id up to the next.
-        shares = [np.full(len(each.sample), each.ends / len(each.sample)) for each in sampled]
-        self.ends = np.bincount(np.concatenate(drawn), np.concatenate(shares))
-
-    def even_bounds(self, ranges: int) -> pa.Array:
-        before = self.ends.cumsum() - self.ends
-        firsts = np.flatnonzero(np.diff(before * ranges // self.ends.sum())) + 1
-        return self.people.ids.take(to_arrow(firsts))
-
-    def cells(self, memory: int) -> pa.Array:
-        """The ids at which a block may begin."""
-        most = most_cells(int(self.ends.sum()), memory)
-        return self.people.ids[1:] if len(self.people) <= most else self.even_bounds(most)
-
-    def report(self, censuses: Sequence[Census]) -> None:
-        repeats = [replace(NO_LINKS, owners=census.repeated_owner) for census in censuses]
-        self._source.check([*self._findings, *repeats])
-        counts = Counts(
-            people=sum(each.people for each in censuses),
-            links=self._links,
-            self_links=self._self_links,
-            entries=sum(each.entries for each in censuses),
-            friendships=sum(each.friendships for each in censuses),
-            one_way=sum(each.one_way for each in censuses),
-            example=next((each.one_way_example for each in censuses if each.one_way_example), None),
-        )
-        report(self._description, counts, self._reading.links)
-        for rule in sorted({rule for each in censuses for rule in each.unknown}):
-            found, firsts = zip(
-                *(each.unknown[rule] for each in censuses if rule in each.unknown), strict=True
-            )
-            first = number_people([text_array(firsts)], self.people.order)[0].text_of(0)
-            warn_of_unknown(flag(rule), sum(found), first)
 
 
 def _as_of(chunks: "Mail", dates: Sequence[Piece], reading: ReadOptions) -> float | None:

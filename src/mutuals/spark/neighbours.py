@@ -9,10 +9,17 @@ import pyarrow as pa
 
 from mutuals.arrays import to_arrow
 from mutuals.graph.people import People
+from mutuals.query.scores import SCORES
 from mutuals.spark.parcel import Facts, Parcel, distinct_pairs, grouped, join_facts, pack
 from mutuals.spark.region import SIZE, job_in
-from mutuals.spark.setting import Letters, Setting
+from mutuals.spark.setting import PERSON_RULES, Letters, Setting
 from mutuals.spark.shards import Shard
+
+
+def rounds(setting: Setting) -> list[Collection[str]]:
+    """The facts to tell in each round. Sizes come second, since they depend on who is removed or private."""
+    needed: list[Collection[str]] = [PERSON_RULES] if setting.has(*PERSON_RULES) else []
+    return [*needed, [SIZE]] if SCORES[setting.options.score or "mutual"].normaliser else needed
 
 
 def tell(

@@ -8,12 +8,12 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from mutuals.arrays import to_arrow
 from mutuals.errors import OutputError
 from mutuals.graph.block import Block
 from mutuals.graph.people import People
 from mutuals.graph.results import Results
 from mutuals.spark.driver import Prepared
+from mutuals.spark.parcel import narrowed
 from mutuals.spark.setting import DRIVER, Letters
 from mutuals.write.options import Style, WriteOptions
 from mutuals.write.output import Inputs, names_folder, publishing, write_results
@@ -32,7 +32,7 @@ def write(
     """As `write_results`, but a folder has a part for each block unless `--parts` says otherwise."""
     if not names_folder(options, inputs):
         blocks = job.parcels.map(partial(_send, job.run_block, job.empty, 1, job.blocks)).stream()
-        write_results(_as_results(job.empty, blocks), options, inputs, through)
+        write_results(_received(job.empty, 0, blocks), options, inputs, through)
         return
     parts, style = options.parts or job.blocks, options.style()
     mail, compute = job.parcels, job.run_block
@@ -67,10 +67,6 @@ def _send(
 
 
 def _received(empty: Block, _: int, blocks: Iterator[Block]) -> Results[Block]:
-    return _as_results(empty, blocks)
-
-
-def _as_results(empty: Block, blocks: Iterator[Block]) -> Results[Block]:
     return Results(empty, lambda: ((block, 0.0) for block in blocks), lambda block: block, threads=1)
 
 
@@ -81,7 +77,6 @@ def _standing_alone(widest: pa.Array, block: Block) -> Block:
     used = np.zeros(len(block.people), np.bool_)
     for column in columns.values():
         used[column] = True
-    place = np.cumsum(used, dtype=np.uint32) - np.uint32(1)
-    ids = pa.concat_arrays([block.people.ids.take(to_arrow(np.flatnonzero(used))), widest])
-    people = People(ids, block.people.order)
+    ids, place = narrowed(block.people.ids, used)
+    people = People(pa.concat_arrays([ids, widest]), block.people.order)
     return replace(block, people=people, **{name: place[column] for name, column in columns.items()})

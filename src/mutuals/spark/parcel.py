@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mutuals.arrays import running_total, to_arrow
+from mutuals.graph.build import links_of
 from mutuals.graph.id_table import IdTable
 from mutuals.graph.ids import Mask, as_text, is_text, kept, slices
 from mutuals.graph.order import id_positions
@@ -35,10 +36,8 @@ class Lists(NamedTuple):
 
 def lists_of(rows: Rows, owners: Indices) -> Lists:
     length = rows.length[owners]
-    starts = running_total(length)
-    at = np.repeat(rows.start[owners] - starts[:-1], length)
-    at += np.arange(len(at))
-    return Lists(owners, length, rows.items[at], rows.weights[at] if rows.weights.size else NO_NUMBERS)
+    _, items, weights = links_of(rows._replace(start=rows.start[owners], length=length))
+    return Lists(owners, length, items, NO_NUMBERS if weights is None else weights)
 
 
 class Facts(NamedTuple):
@@ -74,18 +73,23 @@ def pack(
     named = owning.copy()
     for each in lists.values():
         named[each.items] = True
-    place = np.cumsum(named, dtype=np.uint32) - np.uint32(1)
+    ids, place = narrowed(ids, named)
     chosen = {
         name: each.only((owning if name in of_owners else named)[each.people]) for name, each in facts.items()
     }
     return Parcel(
-        ids.take(to_arrow(np.flatnonzero(named))),
+        ids,
         {
             name: each._replace(owners=place[each.owners], items=place[each.items])
             for name, each in lists.items()
         },
         {name: each._replace(people=place[each.people]) for name, each in chosen.items()},
     )
+
+
+def narrowed(ids: pa.Array, keep: Mask) -> tuple[pa.Array, Indices]:
+    """The ids to keep, and each one's new position by its old."""
+    return ids.take(to_arrow(np.flatnonzero(keep))), np.cumsum(keep, dtype=np.uint32) - np.uint32(1)
 
 
 def merge(parcels: Iterable[Parcel], setting: Setting) -> Parcel:

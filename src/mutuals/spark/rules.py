@@ -14,7 +14,7 @@ from mutuals.declare import flag
 from mutuals.graph.ids import SLICE, as_text, decoded, joined, text_array
 from mutuals.graph.order import IdOrder
 from mutuals.graph.people import People
-from mutuals.query.options import Each, QueryOptions
+from mutuals.query.options import RULE_WIDTHS, Each, QueryOptions
 from mutuals.query.rules import RuleReader, as_list, is_spelled_out
 from mutuals.read.columns import SAMPLE_ROWS
 from mutuals.read.rule_columns import IsPerson, Rule, choose_id_columns
@@ -33,10 +33,13 @@ _ADDRESSES = 1 << 32
 
 
 def as_facts(options: QueryOptions) -> QueryOptions:
-    """`options` as tasks take them."""
+    """`options` as tasks take them: each rule names its facts in place of its sources."""
     given = [name for name in (*PAIR_RULES, *PERSON_RULES) if getattr(options, name) is not None]
-    given += ["users"] * (options.user is not None)
-    facts: dict[str, Any] = {name: Each([name] + [name + REVERSED] * (name in PAIR_RULES)) for name in given}
+    if options.user is not None:
+        given.append("users")
+    facts: dict[str, Any] = {
+        name: Each([name, name + REVERSED] if name in PAIR_RULES else [name]) for name in given
+    }
     return replace(options, user=None, threads=1, **facts)
 
 
@@ -44,9 +47,11 @@ def mentions(post: "Post", options: QueryOptions, chunks: "Mail", order: IdOrder
     directory, firsts = _Directory(chunks, order), count(_ADDRESSES, _ADDRESSES)
     reader = RuleReader(cast(People, directory), options)
     sources = [(name, each) for name in (*PAIR_RULES, *PERSON_RULES) for each in getattr(options, name) or ()]
+    if options.user is not None:
+        sources.append(("user", as_list(options.user)))
     held: list[Mention] = []
-    for name, source in sources + [("user", as_list(options.user))] * (options.user is not None):
-        width = 2 if name in (*PAIR_RULES, "groups") else 1
+    for name, source in sources:
+        width = RULE_WIDTHS.get(name, 1)
         if hasattr(source, "sparkSession"):
             yield _scan(post, source, name, width, lambda ids: directory.find(ids) >= 0, next(firsts))
         elif name in ("user", "users") and is_spelled_out(source):
