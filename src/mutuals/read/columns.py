@@ -42,6 +42,11 @@ class Columns:
     any_text: bool = False
     has_words: bool = False
 
+    @property
+    def used(self) -> set[int]:
+        chosen = {self.source, self.target, self.weight, self.time, *self.watched}
+        return {at for at in chosen if at is not None} | {each.at for each in self.filters}
+
     def label(self, at: int) -> str:
         return self.names[at] or str(at + 1)
 

@@ -2,18 +2,20 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mutuals.arrays import to_arrow
 from mutuals.errors import InputError
 from mutuals.graph.ids import bytes_of, text_array
-from mutuals.read.cells import Place, is_list, shown, written
+from mutuals.read.cells import Place, is_list, lengths, shown, trimmed, written
 from mutuals.read.columns import Columns, choose_columns, take_links, with_list_cell
 from mutuals.read.conditions import shows_status
 from mutuals.read.fields import without_comments
@@ -48,37 +50,42 @@ def settle_json(blocks: Sequence[TextBlock], options: ReadOptions, keys: Sequenc
     fallback = (0, 1) if len(values) == 2 else None
     shown_in = [at for at, sample in enumerate(values.values()) if shows_status(sample)]
     columns = choose_columns([*values, *late], options, blocks[0].name, keys, fallback, shown_in)
-    used = {columns.source, columns.target, columns.weight, columns.time, *columns.watched}
-    used |= {each.at for each in columns.filters}
-    names = [name for at, name in enumerate(columns.names[: columns.width]) if at in used]
+    names = [name for at, name in enumerate(columns.names[: columns.width]) if at in columns.used]
     schema = pa.schema(
         [(name, _type_of(values.get(name, []), name == columns.names[columns.target])) for name in names]
     )
-    layout = JsonLayout(columns, schema)
-    table = _read(heads[0], layout)
+    table = _read(heads[0], schema)
     columns = with_list_cell(
         columns, lambda at: table[columns.names[at]].combine_chunks(), options, blocks[0].name
     )
-    return replace(layout, columns=columns)
+    return JsonLayout(columns, schema)
 
 
 def parse_json(block: TextBlock, layout: JsonLayout) -> Piece:
     block.check_text()
     block, comments = without_comments(block)
-    table = _read(block, layout)
+    table = _read(block, layout.schema)
 
     def column(at: int) -> pa.Array:
         values = table[layout.columns.names[at]].combine_chunks()
         if not is_list(values.type):
             return written(values)
-        return pa.ListArray.from_arrays(values.offsets, written(values.values))
+        return type(values).from_arrays(values.offsets, written(values.values))
 
-    place: Place = block.place
-    if len(table) != block.data.count(b"\n"):
-        starts = pc.split_pattern(text_array([block.data.decode()]), "\n").flatten()
-        place = place.only(np.flatnonzero(np.diff(bytes_of(pc.utf8_trim_whitespace(starts))[0])))
-    piece = take_links(column, layout.columns, place, block.partition, from_text=True)
+    piece = take_links(column, layout.columns, _places(block, len(table)), block.partition, from_text=True)
     return replace(piece, comments=comments, place=piece.place if piece.time else None)
+
+
+def _places(block: TextBlock, rows: int) -> Place:
+    """The lines of a block's rows, which blank lines set apart."""
+    if rows == block.data.count(b"\n"):
+        return block.place
+    lines = pc.split_pattern(text_array([block.data.decode()]), "\n").flatten()
+    filled = np.flatnonzero(lengths(trimmed(lines)))
+    if len(filled) != rows:
+        # Arrow also takes two objects on one line, and one on two. This reports the first such line.
+        list(_records(block))
+    return block.place.only(filled)
 
 
 def _type_of(values: Sequence[Any], may_be_list: bool) -> pa.DataType:
@@ -89,47 +96,71 @@ def _type_of(values: Sequence[Any], may_be_list: bool) -> pa.DataType:
     return pa.int64() if values and all(type(value) is int for value in values) else pa.string()
 
 
-def _read(block: TextBlock, layout: JsonLayout) -> pa.Table:
+def _read(block: TextBlock, schema: pa.Schema) -> pa.Table:
+    """The keys of `schema`, in its types or else as text."""
+    # Arrow 26 crashes on a block that begins with `null`.
+    if re.match(rb"\s*\{", block.data):
+        with suppress(pa.ArrowInvalid):
+            return _read_by_arrow(block.data, schema)
+        # A key with values of several types, or numbers past 64 bits: with quotes around them, all are text.
+        quoted = pc.replace_substring_regex(text_array([block.data.decode()]), _STRING_OR_SCALAR, r'"\1\2"')
+        as_text = [(key.name, pa.list_(pa.string()) if is_list(key.type) else pa.string()) for key in schema]
+        with suppress(pa.ArrowInvalid):
+            return _read_by_arrow(bytes_of(quoted)[1].tobytes(), pa.schema(as_text))
+    return _read_by_python(block, schema)
+
+
+def _read_by_arrow(data: bytes, schema: pa.Schema) -> pa.Table:
     from pyarrow import json as arrow_json
 
-    def read(data: bytes, schema: pa.Schema) -> pa.Table:
-        return arrow_json.read_json(
-            pa.py_buffer(data),
-            arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1),
-            arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
-        )
-
-    with suppress(pa.ArrowInvalid):
-        return read(block.data, layout.schema)
-    # A key with values of several types, or numbers past 64 bits: with quotes around them, all are text.
-    quoted = pc.replace_substring_regex(text_array([block.data.decode()]), _STRING_OR_SCALAR, r'"\1\2"')
-    as_text = [
-        (key.name, pa.list_(pa.string()) if is_list(key.type) else pa.string()) for key in layout.schema
-    ]
-    try:
-        return read(bytes_of(quoted)[1].tobytes(), pa.schema(as_text))
-    except pa.ArrowInvalid as error:
-        cause = str(error)
-    for place, record in _records(block):
-        for key in layout.schema:
-            value = record.get(key.name)
-            items = value if isinstance(value, list) and is_list(key.type) else [value]
-            is_nested = any(isinstance(item, list | dict) for item in items)
-            if value is not None and (is_nested or is_list(key.type) != isinstance(value, list)):
-                needed = "a list of ids" if is_list(key.type) else "one value"
-                raise InputError(f"{place}: {shown(key.name)} is {shown(value)}; it needs {needed}")
-    raise InputError(f"{block.place(0)} or a later one cannot be read as JSON Lines: {cause}")
+    return arrow_json.read_json(
+        pa.py_buffer(data),
+        arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+        arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
+    )
 
 
-def _records(block: TextBlock) -> list[tuple[str, dict[str, Any]]]:
-    records = []
+def _read_by_python(block: TextBlock, schema: pa.Schema) -> pa.Table:
+    """Slow, but it names a faulty line, and takes what Arrow 27 does not: NaN, and lines above 1 MB."""
+    as_written = {"parse_int": str, "parse_float": str, "parse_constant": lambda _: None}
+    records = list(_records(block, object_pairs_hook=_with_repeats_listed, **as_written))
+    columns = {}
+    for key in schema:
+        rows = [_texts(record.get(key.name), key, place) for place, record in records]
+        column = text_array(chain.from_iterable(rows))
+        if is_list(key.type):
+            column = pa.LargeListArray.from_arrays(to_arrow(np.cumsum([0, *map(len, rows)])), column)
+        columns[key.name] = column
+    return pa.table(columns)
+
+
+def _with_repeats_listed(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Python would keep the last value of a repeated key in silence."""
+    record: dict[str, Any] = {}
+    for key, value in pairs:
+        record[key] = [record[key], value] if key in record else value
+    return record
+
+
+def _texts(value: Any, key: pa.Field, place: str) -> list[str]:
+    """A list's items or the one value, with null as empty text."""
+    items = value if isinstance(value, list) else [value]
+    is_nested = any(isinstance(item, list | dict) for item in items)
+    if value is not None and (is_nested or is_list(key.type) != isinstance(value, list)):
+        needed = "a list of ids" if is_list(key.type) else "one value"
+        raise InputError(f"{place}: {shown(key.name)} is {shown(value)}; it needs {needed}")
+    return ["" if item is None else item if isinstance(item, str) else json.dumps(item) for item in items]
+
+
+def _records(block: TextBlock, **parsers: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each line's place and object. `parsers` are the hooks of `json.JSONDecoder`."""
+    decoder, place = json.JSONDecoder(**parsers), block.place
     for at, line in enumerate(block.data.split(b"\n")):
         if not line.strip():
             continue
         record = None
         with suppress(ValueError, RecursionError):
-            record = json.loads(line)
+            record = decoder.decode(line.decode())
         if not isinstance(record, dict):
-            raise InputError(f"{block.place(at)}: {shown(line.decode())} is no JSON object; write one a line")
-        records.append((block.place(at), record))
-    return records
+            raise InputError(f"{place(at)}: {shown(line.decode())} is no JSON object; write one a line")
+        yield place(at), record
