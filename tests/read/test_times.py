@@ -1,11 +1,13 @@
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
 from mutuals.errors import InputError, UsageError
 from mutuals.read.times import moment, to_seconds
+from tests.read.reading import read
 
 DAY = datetime(2024, 1, 31, tzinfo=UTC).timestamp()
 EVENING = DAY + 21.5 * 3600
@@ -100,3 +102,25 @@ def test_doubtful_times_get_a_message(values, message):
 def test_a_bad_flag_is_a_bad_call():
     with pytest.raises(UsageError, match="--as-of has 'yesterday'"):
         moment("yesterday")
+
+
+def test_a_date64_may_hold_a_time_of_day():
+    assert to_seconds(pa.array([1500]).view(pa.date64()), "t").to_pylist() == [1.5]
+
+
+def test_a_null_among_categories_is_a_missing_time():
+    with pytest.raises(InputError, match="no time in row 2"):
+        to_seconds(pa.DictionaryArray.from_arrays([0, 1], ["2024-01-31", None]), "t")
+
+
+@pytest.mark.parametrize("first", [date(2024, 1, 31), datetime(2024, 1, 31), "31 Jan 2024", int(DAY)])
+@pytest.mark.parametrize("second", [datetime(2024, 1, 31, 21, 30), np.datetime64("2024-01-31T21:30")])
+@pytest.mark.parametrize("step", [1, -1])
+def test_python_values_may_mix_kinds_of_time(first, second, step):
+    rows = [{"user": 1, "friend": 2, "at": at} for at in (first, second, None, float("nan"))][::step]
+    assert read(rows, time="at", where="at>=2024-01-01").time.to_pylist() == [DAY, EVENING][::step]
+
+
+def test_a_date_among_ids_is_refused():
+    with pytest.raises(InputError, match="holds Python date values"):
+        read([("ann", "bob"), ("ann", date(2024, 1, 2))])

@@ -14,6 +14,8 @@ Mask = NDArray[np.bool_]
 
 # Ids in one step of work: enough to hide Python's share, few enough to stay in the cache.
 SLICE = 1 << 17
+# What the 32-bit offsets of one `string` array reach.
+MAX_STRING_BYTES = 2**31 - 2
 
 _UUID_GROUPS = ((0, 8), (8, 12), (12, 16), (16, 20), (20, 32))
 UUID_PATTERN = "^" + "-?".join(f"[0-9a-fA-F]{{{stop - start}}}" for start, stop in _UUID_GROUPS) + "$"
@@ -38,7 +40,7 @@ def widest_integer(kinds: Collection[pa.DataType]) -> pa.DataType | None:
 
 def compact(text: pa.LargeStringArray) -> pa.Array:
     """`text` as `string`, if its offsets fit."""
-    return text.cast(pa.string()) if text.nbytes < 2**31 else text
+    return text.cast(pa.string()) if text.nbytes <= MAX_STRING_BYTES else text
 
 
 def decoded(ids: pa.Array) -> pa.Array:
@@ -48,6 +50,8 @@ def decoded(ids: pa.Array) -> pa.Array:
 def joined(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if isinstance(column, pa.Array):
         return column
+    if column.type == pa.string() and column.nbytes > MAX_STRING_BYTES:
+        column = column.cast(pa.large_string())
     return pa.concat_arrays(column.chunks or [pa.nulls(0, column.type)])
 
 

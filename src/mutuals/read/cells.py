@@ -168,7 +168,7 @@ def as_weights(values: pa.Array, place: Place) -> pa.Array:
 
 
 def is_list(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_nested(kind)) and hasattr(kind, "value_type")
+    return pa.types.is_nested(kind) and hasattr(kind, "value_field")
 
 
 def constant(word: str, rows: int) -> pa.Array:

@@ -18,6 +18,7 @@ from mutuals.read.list_cells import ListCell, find_list_cell
 from mutuals.read.names import STATUS, known_pairs, plain
 from mutuals.read.options import ALL_ROWS, ReadOptions
 from mutuals.read.pieces import Piece
+from mutuals.read.tables import BATCH_VALUES
 
 MAX_ID_BYTES = 4096
 SAMPLE_ROWS = 1000
@@ -176,7 +177,7 @@ def table_pieces(
 ) -> Iterator[tuple[Piece, Columns]]:
     """The links of typed columns, batch by batch. Give `columns` for rows that are not a table's first."""
     first = 1
-    for batch in filter(len, table):
+    for batch in (rows.slice(at, BATCH_VALUES) for rows in table for at in range(0, len(rows), BATCH_VALUES)):
         columns = columns or settle_columns(batch, options, name, list(partition))
         place = Place(name, "row", first)
         piece = take_links(batch.column, columns, place, partition, from_text=False)

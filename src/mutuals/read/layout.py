@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import pyarrow as pa
+
 from mutuals.errors import InputError
 from mutuals.notices import counted
 from mutuals.read.cells import shown
@@ -193,6 +195,8 @@ def _repeated(pieces: Sequence[Piece]) -> str | None:
     # Links repeat early, and then the rest need not be hashed.
     for some in (pieces[:1], pieces[:16], pieces):
         owners = of_one_type([piece.owners for piece in some])
+        # The distinct ids become one array, and `string` ends at 2 GB.
+        owners = owners.cast(pa.large_string()) if owners.type == pa.string() else owners
         if len(owners.unique()) < len(owners):
             counts = owners.value_counts().sort("descending", by="counts")
             return str(counts.field("values")[0].as_py())

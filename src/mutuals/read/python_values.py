@@ -1,8 +1,8 @@
 """Python and NumPy values as an Arrow column. Plain ones do not make Arrow import pandas."""
 
-import math
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import date
 from numbers import Integral
 from typing import Any
 from uuid import UUID
@@ -27,7 +27,10 @@ def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
         if kinds in ({int}, {float}):
             with suppress(OverflowError):
                 return to_arrow(np.array(values, np.int64 if int in kinds else np.float64))
-        # Arrow would merge some mixes in silence: True with 1, and text with bytes.
+        # Arrow would merge some mixes in silence: a time of day is lost after a date, a number after a time
+        # counts microseconds, True becomes 1, and text becomes bytes.
+        if len(kinds - {type(None)}) > 1 and any(issubclass(kind, date | np.datetime64) for kind in kinds):
+            return _opaque("date", text_array("" if _is_missing(value) else str(value) for value in values))
         if str in kinds or (len(kinds) > 1 and bool in kinds):
             return compact(text_array(values)) if kinds == {str} else _as_text(values)
     try:
@@ -43,14 +46,19 @@ def _as_text(values: Any) -> pa.Array:
             value = int(value)
         if isinstance(value, str | Integral | UUID) and not isinstance(value, bool):
             texts.append(str(value))
-        elif (
-            value is None
-            or type(value).__name__ == "NAType"
-            or (isinstance(value, float) and math.isnan(value))
-        ):
+        elif _is_missing(value):
             texts.append(None)
         else:
-            # The column may never be used, so it is refused only when it is chosen.
-            kind = pa.opaque(pa.binary(), type(value).__name__, "Python")
-            return pa.ExtensionArray.from_storage(kind, text_array([""] * len(values)).cast(pa.binary()))
+            return _opaque(type(value).__name__, text_array([""] * len(values)).cast(pa.binary()))
     return pa.array(texts, pa.string()) if None in texts else compact(text_array(map(str, texts)))
+
+
+def _is_missing(value: Any) -> bool:
+    """None, NaN, NaT or pandas' NA."""
+    is_nan = isinstance(value, float | date | np.datetime64) and value != value
+    return is_nan or value is None or type(value).__name__ == "NAType"
+
+
+def _opaque(type_name: str, storage: pa.Array) -> pa.Array:
+    """Values that are no ids. Their column may never be used, so it is refused only when it is chosen."""
+    return pa.ExtensionArray.from_storage(pa.opaque(storage.type, type_name, "Python"), storage)

@@ -3,12 +3,16 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import pyarrow as pa
 
 from mutuals.errors import InputError
 
-_BATCH_ROWS = 1 << 20
+# Values of one column in a batch. Arrow's `string` ends at 2 GB, which so many ids do not fill.
+BATCH_VALUES = 1 << 18
+_FEWEST_ROWS = 1 << 10
+_WITHOUT_VIEWS = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
 
 
 def table_format(head: bytes) -> str | None:
@@ -34,8 +38,8 @@ def read_table(file: pa.NativeFile, format: str, name: str = "the input") -> pa.
     def checked() -> Iterator[pa.RecordBatch]:
         with _reporting(name, format):
             for batch in batches:
-                # Arrow files are taken as they lie, so damaged offsets would otherwise crash a later step.
-                batch.validate(full=format.startswith("Arrow"))
+                # No reader checks that text is UTF-8, nor an Arrow file's offsets. Later steps rely on both.
+                batch.validate(full=True)
                 yield batch
 
     return without_views(pa.RecordBatchReader.from_batches(schema, checked()))
@@ -50,16 +54,13 @@ def without_views(rows: pa.RecordBatchReader) -> pa.RecordBatchReader:
 
 
 def _viewless(kind: pa.DataType) -> pa.DataType:
-    inner = getattr(kind, "value_type", None)
-    if inner is not None and (plain := _viewless(inner)) != inner:
-        return pa.dictionary(kind.index_type, plain) if pa.types.is_dictionary(kind) else pa.large_list(plain)
-    return (
-        pa.large_string()
-        if kind == pa.string_view()
-        else pa.large_binary()
-        if kind == pa.binary_view()
-        else kind
-    )
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _viewless(kind.value_type), kind.ordered)
+    # List views stay as they are, since Arrow's cast garbles their offsets.
+    if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+        item = _viewless(kind.value_type)
+        return kind if item == kind.value_type else pa.large_list(item)
+    return _WITHOUT_VIEWS.get(kind.id, kind)
 
 
 def _open(file: pa.NativeFile, format: str) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
@@ -67,7 +68,7 @@ def _open(file: pa.NativeFile, format: str) -> tuple[pa.Schema, Iterable[pa.Reco
         from pyarrow import parquet
 
         table = parquet.ParquetFile(file, arrow_extensions_enabled=True, page_checksum_verification=True)
-        return table.schema_arrow, table.iter_batches(_BATCH_ROWS)
+        return table.schema_arrow, table.iter_batches(_batch_rows(table.metadata))
     if format == "ORC":
         from pyarrow import orc
 
@@ -78,6 +79,15 @@ def _open(file: pa.NativeFile, format: str) -> tuple[pa.Schema, Iterable[pa.Reco
         return table.schema, map(table.get_batch, range(table.num_record_batches))
     stream = pa.ipc.open_stream(file)
     return stream.schema, stream
+
+
+def _batch_rows(metadata: Any) -> int:
+    """Fewer rows where they hold lists, going by the row group with the longest ones."""
+    values_a_row = 1
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        for column in map(group.column, range(group.num_columns)):
+            values_a_row = max(values_a_row, column.num_values // max(group.num_rows, 1))
+    return max(BATCH_VALUES // values_a_row, _FEWEST_ROWS)
 
 
 @contextmanager

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from mutuals.arrays import to_arrow, to_numpy
 from mutuals.errors import InputError, UsageError
@@ -16,7 +15,7 @@ from mutuals.graph.ids import Mask, as_text, decoded, is_text, joined, kept, mas
 from mutuals.read.dates import Refuse, Seconds, calendar_seconds, parse_dates
 from mutuals.read.id_values import Column
 
-_TICKS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 # An epoch number below 1e11 is seconds (until the year 5138), and so on up to nanoseconds (from 1973).
 _UNIT_LIMITS = np.array([1e11, 1e14, 1e17])
 # The years 1990 to 2099, as spreadsheets count days.
@@ -38,7 +37,10 @@ def to_seconds(
     array: Column, where: str, place: Callable[[int], str] = lambda row: f"row {row + 1:,}"
 ) -> Column:
     """`array` as float64 seconds. Give it a whole column: one date can settle how all the others are read."""
-    column = array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+    chunks = getattr(array, "chunks", [array])
+    column = pa.chunked_array(map(decoded, chunks), value_type(array.type))
+    if isinstance(column.type, pa.OpaqueType) and is_text(column.type.storage_type):
+        column = column.cast(column.type.storage_type)
 
     def refuse(row: int, problem: str) -> InputError:
         at = f" in {place(row)}" if len(column) > 1 else ""
@@ -51,7 +53,7 @@ def to_seconds(
     seconds = _seconds(column, where, refuse) if len(column) else np.empty(0)
     if not (known := np.isfinite(seconds)).all():
         raise refuse(int(known.argmin()), "is not a time")
-    return pa.chunked_array([to_arrow(seconds)]) if array is column else to_arrow(seconds)
+    return to_arrow(seconds) if isinstance(array, pa.Array) else pa.chunked_array([to_arrow(seconds)])
 
 
 def moment(value: Any, flag: str = "--as-of") -> float:
@@ -65,12 +67,11 @@ def moment(value: Any, flag: str = "--as-of") -> float:
 
 
 def _seconds(column: pa.ChunkedArray, where: str, refuse: Refuse) -> Seconds:
-    kind = value_type(column.type)
-    column = pa.chunked_array([decoded(chunk) for chunk in column.chunks], kind)
+    kind = column.type
     if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
-        return _from_timestamps(column.cast(pa.timestamp("s")) if pa.types.is_date(kind) else column)
+        return _from_timestamps(column.cast(pa.timestamp("ms")) if pa.types.is_date(kind) else column)
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-        return _from_numbers(_floats(column), refuse)
+        return _from_numbers(to_numpy(joined(column.cast(pa.float64(), safe=False))), refuse)
     if not is_text(kind):
         raise InputError(f"{where} holds {kind} values, not times; choose another column with --time")
     text = pa.chunked_array([pc.utf8_trim_whitespace(as_text(chunk)) for chunk in column.chunks])
@@ -94,17 +95,10 @@ def _seconds(column: pa.ChunkedArray, where: str, refuse: Refuse) -> Seconds:
     return seconds.take(codes)
 
 
-def _floats(column: pa.ChunkedArray) -> Seconds:
-    return to_numpy(joined(column.cast(pa.float64(), safe=False)))
-
-
 def _from_timestamps(column: pa.ChunkedArray) -> Seconds:
-    return _divided(to_numpy(joined(column.cast(pa.int64()))), _TICKS[column.type.unit])
-
-
-def _divided(ticks: NDArray[np.int64], per_second: float) -> Seconds:
-    """In two parts, so that one moment gives one float in every unit."""
-    seconds: Seconds = ticks // int(per_second) + ticks % int(per_second) / per_second
+    """Divided in two parts, so that one moment gives one float in every unit."""
+    ticks, per_second = to_numpy(joined(column.cast(pa.int64()))), _TICKS[column.type.unit]
+    seconds: Seconds = ticks // per_second + ticks % per_second / per_second
     return seconds
 
 
