@@ -147,4 +147,4 @@ def test_bad_options(options):
 
 def test_the_manual_lists_every_known_name():
     page = (Path(__file__).parents[2] / "docs/input.md").read_text(encoding="utf-8")
-    assert [stem for stem in STEMS.union(NUMBERED) if f"`{stem}`" not in page] == []
+    assert [stem for stem in STEMS.union(NUMBERED.split()) if f"`{stem}`" not in page] == []

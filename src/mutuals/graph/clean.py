@@ -88,14 +88,14 @@ def report(reading: str, counts: Counts, links: LinkMeaning) -> str:
     return description
 
 
-def _warn_of_one_way_links(tally: Counts, links: LinkMeaning) -> None:
-    if tally.example is None or tally.one_way == tally.friendships:
+def _warn_of_one_way_links(counts: Counts, links: LinkMeaning) -> None:
+    if counts.example is None or counts.one_way == counts.friendships:
         return
-    namer, named = tally.example
+    (namer, named), verb = counts.example, "is" if counts.one_way == 1 else "are"
     others = " and ".join(f"--links {name} {does}" for name, does in _MEANINGS.items() if name != links)
     log.warning(
         "%s",
-        f"{tally.one_way:,} of {counted(tally.friendships, 'link')} {'is' if tally.one_way == 1 else 'are'} "
+        f"{counts.one_way:,} of {counted(counts.friendships, 'link')} {verb} "
         f"named one way only ({namer!r} names {named!r}, but not the reverse). "
         f"--links {links} {_MEANINGS[links]}; {others}",
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -66,9 +67,8 @@ def mask_of(flags: pa.BooleanArray) -> Mask:
     """Null is false."""
     flags = pc.and_kleene(flags, flags.is_valid()) if flags.null_count else flags
     bits = np.frombuffer(flags.buffers()[1] or b"", np.uint8)
-    return np.unpackbits(bits, count=flags.offset + len(flags), bitorder="little")[flags.offset :].view(
-        np.bool_
-    )
+    unpacked = np.unpackbits(bits, count=flags.offset + len(flags), bitorder="little")
+    return unpacked[flags.offset :].view(np.bool_)
 
 
 def kept(values: pa.Array, keep: Mask) -> pa.Array:
@@ -80,16 +80,28 @@ def text_array(words: Iterable[str]) -> pa.LargeStringArray:
     return _from_bytes(np.cumsum([0, *map(len, encoded)]), b"".join(encoded))
 
 
-def bytes_of(ids: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
-    """Offsets from 0, and a view of the bytes that they cut into ids. Integers are their own bytes."""
-    if isinstance(ids, pa.ExtensionArray):
-        ids = ids.storage
-    if is_text(ids.type):
-        offsets = np.frombuffer(ids.buffers()[1], np.int32 if ids.type == pa.string() else np.int64)
-        offsets = offsets[ids.offset : ids.offset + len(ids) + 1].astype(np.int64, copy=False)
+def buffers_of(ids: pa.Array) -> tuple[NDArray[Any], NDArray[np.uint8]]:
+    """Arrow's offsets, which need not start at 0, and the bytes from the first to the last, uncopied.
+
+    Integers and UUIDs are their own bytes.
+    """
+    kind = getattr(ids.type, "storage_type", ids.type)
+    first, stop = ids.offset, ids.offset + len(ids) + 1
+    if is_text(kind):
+        offsets = np.frombuffer(ids.buffers()[1], np.int32 if kind == pa.string() else np.int64)[first:stop]
     else:
-        offsets = np.arange(ids.offset, ids.offset + len(ids) + 1) * ids.type.byte_width
-    return offsets - offsets[0], np.frombuffer(ids.buffers()[-1] or b"", np.uint8)[offsets[0] : offsets[-1]]
+        offsets = np.arange(first, stop) * kind.byte_width
+    return offsets, np.frombuffer(ids.buffers()[-1] or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
+def data_of(ids: pa.Array) -> NDArray[np.uint8]:
+    return buffers_of(ids)[1]
+
+
+def bytes_of(ids: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    """Offsets from 0, and the bytes that they cut into ids."""
+    offsets, data = buffers_of(ids)
+    return np.subtract(offsets, offsets[0], dtype=np.int64), data
 
 
 def words_of(data: NDArray[np.uint8], byte_order: str) -> NDArray[np.uint64]:
@@ -105,7 +117,7 @@ def as_text(ids: pa.Array) -> pa.LargeStringArray:
         return ids
     if ids.type != pa.uuid():
         return ids.cast(pa.large_string())
-    digits = np.frombuffer(bytes_of(ids)[1].data.hex().encode(), np.uint8).reshape(-1, 32)
+    digits = np.frombuffer(data_of(ids).data.hex().encode(), np.uint8).reshape(-1, 32)
     written = np.full((len(ids), 36), ord("-"), np.uint8)
     for hyphens, (start, stop) in enumerate(_UUID_GROUPS):
         written[:, start + hyphens : stop + hyphens] = digits[:, start:stop]
@@ -164,7 +176,7 @@ def _plain_up_to(text: pa.LargeStringArray, largest: int) -> Mask:
 
 def _as_uuids(text: pa.LargeStringArray) -> tuple[pa.Array, Mask]:
     fits = mask_of(pc.match_substring_regex(text, UUID_PATTERN))
-    packed = bytes.fromhex(bytes_of(kept(text, fits))[1].tobytes().translate(None, b"-").decode())
+    packed = bytes.fromhex(data_of(kept(text, fits)).tobytes().translate(None, b"-").decode())
     storage = pa.Array.from_buffers(pa.binary(16), len(packed) // 16, [None, pa.py_buffer(packed)])
     return pa.ExtensionArray.from_storage(pa.uuid(), storage), fits
 

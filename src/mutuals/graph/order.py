@@ -14,14 +14,13 @@ IdOrder = Literal["natural", "text"]
 
 def id_positions(ids: pa.Array, order: IdOrder) -> NDArray[np.intp]:
     """The positions that put distinct `ids` in id order."""
-    if (
-        pa.types.is_integer(ids.type)
-        and order == "natural"
-        and (numbers := to_numpy(ids)).min(initial=0) == 0
-    ):
-        return np.arange(len(ids)) if (numbers[1:] > numbers[:-1]).all() else numbers.argsort()
+    if order == "natural" and pa.types.is_integer(ids.type):
+        numbers = to_numpy(ids)
+        if numbers.min(initial=0) >= 0:
+            return np.arange(len(ids)) if (numbers[1:] > numbers[:-1]).all() else numbers.argsort()
     # UTF-8 sorts as its code points do, and a UUID's bytes as its text does.
-    offsets, data = bytes_of(ids if ids.type == pa.uuid() else (ids := as_text(ids)))
+    ids = ids if ids.type == pa.uuid() else as_text(ids)
+    offsets, data = bytes_of(ids)
     groups = np.zeros(len(ids), np.int64)
     if order == "natural" and ids.type != pa.uuid() and (plain := is_plain_integer(ids)).any():
         lengths = np.diff(offsets)
@@ -46,10 +45,9 @@ def _sort_bytes(
             positions[tied] = members[np.lexsort((left, groups))]
             break
         width = (64 - max(int(groups.max()).bit_length(), 1)) // 8
-        beyond = (8 * (width - left.clip(0, width))).view(np.uint64)
-        keys = (
-            words[np.minimum(start + depth, end)] >> 64 - 8 * width >> beyond << beyond | groups << 8 * width
-        )
+        ahead = words[np.minimum(start + depth, end)] >> (64 - 8 * width)
+        past_end = (8 * (width - left.clip(0, width))).view(np.uint64)
+        keys = (groups << 8 * width) | (ahead >> past_end << past_end)
         order = keys.argsort()
         positions[tied], keys = members[order], keys[order]
         opens = np.concatenate(([True], keys[1:] != keys[:-1], [True]))

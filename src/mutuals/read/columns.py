@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from mutuals.arrays import to_arrow, to_numpy
+from mutuals.arrays import to_arrow
 from mutuals.errors import InputError
-from mutuals.graph.ids import is_text, mask_of, value_type
+from mutuals.graph.ids import is_text, kept, mask_of, value_type
 from mutuals.read import cells
 from mutuals.read.cells import ColumnAt, Place, Positions, shown
 from mutuals.read.conditions import Filter, passing, shows_status, statuses
 from mutuals.read.id_values import clean_ids
 from mutuals.read.list_cells import ListCell, find_list_cell
+from mutuals.read.list_items import list_items
 from mutuals.read.names import STATUS, known_pairs, plain
+from mutuals.read.numbers import as_weights
 from mutuals.read.options import ALL_ROWS, ReadOptions
 from mutuals.read.pieces import Piece
 from mutuals.read.tables import BATCH_VALUES
@@ -144,15 +145,15 @@ def take_links(
     filtered = count - len(owners)
 
     if columns.list_cell or cells.is_list(target.type):
-        target, parents = _items(target, columns.list_cell, place)
-        loners = owners.take(to_arrow(np.flatnonzero(np.bincount(parents, minlength=len(owners)) == 0)))
+        target, parents = list_items(target, columns.list_cell, place)
+        loners = kept(owners, np.bincount(parents, minlength=len(owners)) == 0)
         repeats = to_arrow(parents.astype(np.int32))
         source = (
             pa.DictionaryArray.from_arrays(repeats, owners) if is_text(owners.type) else owners.take(repeats)
         )
         rows, place = parents if rows is None else rows[parents], place.only(parents)
     target = ids(target, columns.target, place)
-    weight = None if columns.weight is None else cells.as_weights(column(columns.weight), place)
+    weight = None if columns.weight is None else as_weights(column(columns.weight), place)
     time = None if columns.time is None else column(columns.time)
     return Piece(owners, source, target, loners, place, weight, time, seen, filtered)
 
@@ -183,7 +184,7 @@ def table_pieces(
         piece = take_links(batch.column, columns, place, partition, from_text=False)
         if columns.list_cell and pa.types.is_integer(piece.owners.type):
             piece = replace(piece, target=cells.narrowed(piece.target))
-        yield replace(piece, place=piece.place if columns.time is not None else None), columns
+        yield piece.to_keep(), columns
         first += len(batch)
 
 
@@ -200,23 +201,6 @@ def with_list_cell(columns: Columns, column: ColumnAt, options: ReadOptions, nam
     return replace(
         columns, list_cell=find_list_cell(first, second, columns.names[columns.target], options, name)
     )
-
-
-def _items(lists: pa.Array, cell: ListCell | None, place: Place) -> tuple[pa.Array, Positions]:
-    """Every friend in `lists`, and the row of each. A gap in a list is nobody."""
-    if cell:
-        items, parents = cells.split_lists(cells.written(lists), cell.separator, cell.bracketed, place)
-    else:
-        items = pc.list_flatten(lists)
-        sizes = np.zeros(len(lists), np.int64)
-        sizes[mask_of(lists.is_valid())] = to_numpy(pc.list_value_length(lists).drop_null())
-        parents = np.repeat(np.arange(len(lists)), sizes)
-    present = mask_of(items.is_valid())
-    if items.type in (pa.string(), pa.large_string()):
-        present &= ~cells.is_missing(cells.written(items) if items.null_count else items)
-    if present.all():
-        return items, parents
-    return items.take(to_arrow(np.flatnonzero(present))), parents[present]
 
 
 def _text_ids(text: pa.Array, place: Place, columns: Columns) -> pa.Array:

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mutuals.arrays import to_arrow, to_numpy
+from mutuals.arrays import to_numpy
 from mutuals.errors import InputError
-from mutuals.graph.ids import Mask
-from mutuals.read.cells import NUMBER, ColumnAt, Place, as_numbers, equals, is_missing, shown, written
+from mutuals.graph.ids import Mask, kept
+from mutuals.read.cells import NUMBER, ColumnAt, Place, equals, is_missing, shown, written
+from mutuals.read.numbers import as_numbers
 from mutuals.read.options import Condition
 from mutuals.read.times import moment, to_seconds
 
@@ -41,7 +42,7 @@ def passing(filters: Sequence[Filter], column: ColumnAt, place: Place) -> Mask:
 
 
 def shows_status(sample: Iterable[object]) -> bool:
-    return any(str(cell).lower() in _UNACCEPTED for cell in sample)
+    return not _UNACCEPTED.isdisjoint(map(str.lower, map(str, sample)))
 
 
 def statuses(values: pa.Array) -> frozenset[str]:
@@ -64,16 +65,17 @@ def check_statuses(found: Iterable[tuple[str, frozenset[str]]]) -> None:
 
 
 def _passes(values: pa.Array, test: Filter, place: Place) -> Mask:
-    condition = test.condition
+    condition, what = test.condition, f"column {test.condition.column}"
     is_number = re.match(NUMBER, condition.value)
     if condition.operator in _ORDERS:
         if is_number:
-            numbers, limit = as_numbers(values, place, f"column {condition.column}"), float(condition.value)
+            numbers, limit = as_numbers(values, place, what), float(condition.value)
         else:
             numbers, limit = np.full(len(values), np.nan), moment(condition.value, "--where")
-            rows = np.flatnonzero(~is_missing(written(values)))
-            dated = values.take(to_arrow(rows))
-            numbers[rows] = to_numpy(to_seconds(dated, f"column {condition.column}", place.only(rows)))
+            dated = ~is_missing(written(values))
+            numbers[dated] = to_numpy(
+                to_seconds(kept(values, dated), what, place.only(np.flatnonzero(dated)))
+            )
         return np.asarray(_ORDERS[condition.operator](numbers, limit))
     text, value = written(values), condition.value
     if test.on_status or values.type == pa.uuid() or (value.lower() in ("true", "false") and not test.on_ids):

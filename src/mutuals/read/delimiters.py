@@ -17,6 +17,7 @@ DELIMITER_NAMES = {
 # The least likely to be part of an id comes first.
 CANDIDATES = "\x01\t;,| "
 _TOKEN = re.compile(f"[^{CANDIDATES}]+")
+_SEPARATOR = re.compile(f"[:{CANDIDATES}]")
 _QUOTED = re.compile(rf'(?<![^\n:{CANDIDATES}])"(?:[^"]|"")*+"')
 _OWNER_AND_COLON = re.compile(r"([^:'{\x01\t;,|]+?) *:(?!//)([^:\x01]*)")
 
@@ -24,16 +25,16 @@ _OWNER_AND_COLON = re.compile(r"([^:'{\x01\t;,|]+?) *:(?!//)([^:\x01]*)")
 def choose_delimiter(text: str) -> str:
     """The delimiter of a sample without comments. A file of one column gets the tab."""
     lines = [line[:2000].strip(" ") for line in _QUOTED.sub("q", text).split("\n")]
-    lines = [line for line in lines if re.search(f"[:{CANDIDATES}]", line) and _TOKEN.search(line)]
-    headers = [at + 1 for at, line in enumerate(lines[:10]) if _is_header(line)]
-    body = lines[max(min(len(lines) // 4, 10), *headers[:1], 0) :] or lines
-    if _is_colon_list(body):
+    lines = [line for line in lines if _SEPARATOR.search(line) and _TOKEN.search(line)]
+    header = next((at + 1 for at, line in enumerate(lines[:10]) if _is_header(line)), 0)
+    body = lines[max(min(len(lines) // 4, 10), header) :] or lines
+    characters = "".join(body)
+    if ":" in characters and _is_colon_list(body):
         return ":"
-    shares = {each: sum(each in line for line in body) / max(len(body), 1) for each in CANDIDATES}
-    present = [each for each in CANDIDATES if shares[each]]
+    present = [each for each in CANDIDATES if each in characters]
     if not present:
         return "\t"
-    best = next((each for each in present if shares[each] >= 0.5), present[0])
+    best = next((each for each in present if 2 * sum(each in line for line in body) >= len(body)), present[0])
     # A rare tab still separates names with spaces: the other lines are people without friends.
     best = present[0] if best == " " and present[0] in "\x01\t" else best
     for other in present:

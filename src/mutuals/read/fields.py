@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,8 @@ from pyarrow import csv
 
 from mutuals.arrays import running_total, to_arrow, to_numpy
 from mutuals.errors import InputError
-from mutuals.read.cells import SHEET_ERROR, Place, Positions, holds, lengths, trimmed
+from mutuals.notices import counted
+from mutuals.read.cells import SHEET_ERROR, Place, Positions, holds, lengths, shown, trimmed
 from mutuals.read.lines import TextBlock
 from mutuals.read.quotes import quoted_spans, quotes_only_wrap
 
@@ -45,10 +47,15 @@ class Fields:
         picked = np.arange(offsets[-1]) + np.repeat(self.starts + at - offsets[:-1], sizes)
         return pa.LargeListArray.from_arrays(to_arrow(offsets), self.cells.take(to_arrow(picked)))
 
-    def row(self, at: int, most: int = 1000) -> list[str]:
-        """The start of a row: `most` fields, each cut to a length that no id reaches."""
-        cells = self.cells.slice(self.starts[at], min(self.widths[at], most)).to_pylist()
-        return [cell[:5000] for cell in cells]
+    def rows(self, most_fields: int = 1000) -> list[list[str]]:
+        """The start of each row, with each field cut to a length that no id reaches."""
+        short = replace(self, widths=np.minimum(self.widths, most_fields)).tails(0)
+        cells = pc.utf8_slice_codeunits(short.values, 0, 5000).to_pylist()
+        return [cells[start:stop] for start, stop in pairwise(to_numpy(short.offsets).tolist())]
+
+    def describe(self, row: int) -> str:
+        (cells,) = self.only(np.array([row])).rows(20)
+        return f"{self.place(row)}: {shown(cells)} has {counted(self.widths[row], 'field')}"
 
     def only(self, rows: Positions) -> "Fields":
         return Fields(

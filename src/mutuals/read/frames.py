@@ -11,9 +11,10 @@ import pyarrow as pa
 from mutuals.arrays import to_arrow
 from mutuals.errors import InputError, UsageError
 from mutuals.graph.links import Links
-from mutuals.read.cells import Place, as_weights
+from mutuals.read.cells import Place
 from mutuals.read.id_values import clean_ids
 from mutuals.read.names import is_known_header, known_pairs
+from mutuals.read.numbers import as_weights
 from mutuals.read.python_values import column_of, is_collection
 from mutuals.read.tables import without_views
 from mutuals.read.times import to_seconds

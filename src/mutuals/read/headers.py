@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mutuals.errors import InputError
-from mutuals.read.cells import NUMBER, shown
+from mutuals.read.cells import NUMBER, Place, shown
 from mutuals.read.names import PLACEHOLDERS, has_known_word, is_known, is_list_header, known_pairs, plain
 
 MOST_TITLES = 10
@@ -24,7 +24,11 @@ _KINDS = {
 class Row(NamedTuple):
     cells: list[str]
     line: int
-    place: str
+    file: str
+
+    @property
+    def place(self) -> str:
+        return Place(self.file)(self.line - 1)
 
 
 class Top(NamedTuple):
@@ -36,9 +40,9 @@ class Top(NamedTuple):
     is_guess: bool = False
 
 
-def kind_of(cells: Sequence[str]) -> str:
+def kind_of(cells: Iterable[str]) -> str:
     """What all of the filled `cells` are: a key of `_KINDS`, else `word`, or `empty`."""
-    if not (filled := [cell for cell in cells if cell not in ("", "\\N")]):
+    if not (filled := set(cells) - {"", "\\N"}):
         return "empty"
     return next((kind for kind, form in _KINDS.items() if all(map(form.match, filled))), "word")
 

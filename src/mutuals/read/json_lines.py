@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from mutuals.arrays import to_arrow
 from mutuals.errors import InputError
-from mutuals.graph.ids import bytes_of, text_array
+from mutuals.graph.ids import data_of, text_array
 from mutuals.read.cells import Place, is_list, lengths, shown, trimmed, written
 from mutuals.read.columns import Columns, choose_columns, take_links, with_list_cell
 from mutuals.read.conditions import shows_status
@@ -73,7 +73,7 @@ def parse_json(block: TextBlock, layout: JsonLayout) -> Piece:
         return type(values).from_arrays(values.offsets, written(values.values))
 
     piece = take_links(column, layout.columns, _places(block, len(table)), block.partition, from_text=True)
-    return replace(piece, comments=comments, place=piece.place if piece.time else None)
+    return replace(piece, comments=comments).to_keep()
 
 
 def _places(block: TextBlock, rows: int) -> Place:
@@ -106,7 +106,7 @@ def _read(block: TextBlock, schema: pa.Schema) -> pa.Table:
         quoted = pc.replace_substring_regex(text_array([block.data.decode()]), _STRING_OR_SCALAR, r'"\1\2"')
         as_text = [(key.name, pa.list_(pa.string()) if is_list(key.type) else pa.string()) for key in schema]
         with suppress(pa.ArrowInvalid):
-            return _read_by_arrow(bytes_of(quoted)[1].tobytes(), pa.schema(as_text))
+            return _read_by_arrow(data_of(quoted).tobytes(), pa.schema(as_text))
     return _read_by_python(block, schema)
 
 

@@ -27,6 +27,7 @@ from mutuals.read.sample import Sample
 # links: a link a row. lists: a person and their friends a row. pairs: two fields so far, which are both.
 Shape = Literal["links", "lists", "pairs"]
 _VALUES = ("decimal", "date", "attributes")
+_WHOLE_OR_MISSING = re.compile(r"-?\d+(\.0+)?|\\N|(?i:nan?|null)|")
 _SAY_WHICH = "say --layout links (the first two are the ids) or --layout lists, or choose with --columns A,B"
 
 
@@ -74,15 +75,8 @@ def settle_layout(sample: Sample, options: ReadOptions, keys: Sequence[str] = ()
         refuse_other_shapes(rows, sample.name)
     shape, first_column = _shape(sample, filled, options, is_chosen)
 
-    names = header if header and shape != "lists" else [""] * max(width, 2)
-    named = [at for at in filled if header and header[at] and not header[at].startswith("Unnamed: ")]
-    two = named if len(named) == 2 else filled if len(filled) == 2 or not any(names) else []
-    if shape == "lists":
-        names, two = [""] * (filled[0] + 2), [filled[0], filled[0] + 1]
-    elif options.layout == "links" and not two and not known_pairs(names):
-        two = filled
+    names, fallback = _names_and_fallback(header, width, filled, shape, options)
     shown_in = [at for at in filled if shape != "lists" and shows_status(column_of(rows, at))]
-    fallback = (two[0], two[1]) if len(two) > 1 else None
     columns = choose_columns(names, options, sample.name, keys, fallback, shown_in)
     if columns.time is not None and sample.delimiter == " ":
         refuse_torn_times(rows, columns.time)
@@ -99,7 +93,8 @@ def settle_layout(sample: Sample, options: ReadOptions, keys: Sequence[str] = ()
             columns, shape, first_column = replace(columns, list_cell=cell), "links", None
     has_words = _has_words(owners) and not columns.list_cell and _has_words(friends)
     held = "".join(owners) + " " * (not columns.list_cell and " " in "".join(friends))
-    ids = owners if columns.list_cell else owners + friends
+    ids = set(owners if columns.list_cell else owners + friends)
+    has_brackets = any(owner.startswith(("[", "{")) for owner in set(owners))
     return Layout(
         sample.delimiter,
         sample.marks,
@@ -112,8 +107,7 @@ def settle_layout(sample: Sample, options: ReadOptions, keys: Sequence[str] = ()
         is_ragged=options.layout == "links" or (not header and first_column is None and width > 2),
         is_mirrored=sample.symmetry not in (None, "general") and options.links != "friends",
         first_column=None if first_column == "repeating" and len(set(owners)) < len(owners) else first_column,
-        has_bracketed_ids=any(owner.startswith(("[", "{")) for owner in owners)
-        or any(map(BRACKETED_WORD.fullmatch, ids)),
+        has_bracketed_ids=has_brackets or any(map(BRACKETED_WORD.fullmatch, ids)),
         count_line=count_line(rows) if options.header is None and not (header or sample.symmetry) else None,
         has_integer_ids=kind_of(ids) == "integer",
         strays="" if options.layout else "".join(each for each in LIST_SEPARATORS if each not in held),
@@ -149,6 +143,20 @@ def _shape(
     return "links", "repeating"
 
 
+def _names_and_fallback(
+    header: list[str], width: int, filled: list[int], shape: Shape, options: ReadOptions
+) -> tuple[list[str], tuple[int, int] | None]:
+    """The columns' names, and the two that hold the ids if neither a flag nor the names tell."""
+    if shape == "lists":
+        return [""] * (filled[0] + 2), (filled[0], filled[0] + 1)
+    names = header or [""] * max(width, 2)
+    named = [at for at in filled if names[at] and not names[at].startswith("Unnamed: ")]
+    if len(named) == 2:
+        return names, (named[0], named[1])
+    takes_first = len(filled) == 2 or not any(names) or (options.layout == "links" and not known_pairs(names))
+    return names, (filled[0], filled[1]) if takes_first and len(filled) > 1 else None
+
+
 def _is_list_like(rows: Sequence[Row], filled: Sequence[int]) -> bool:
     """Rows of links differ in width too, where a last column of another kind may be empty."""
     owners = column_of(rows, filled[0])
@@ -163,7 +171,7 @@ def _is_list_like(rows: Sequence[Row], filled: Sequence[int]) -> bool:
 
 def _has_words(ids: Sequence[str]) -> bool:
     """Whether some id is no whole number, so that no program took the column for floats."""
-    return not all(re.fullmatch(r"-?\d+(\.0+)?|\\N|(?i:nan?|null)|", each) for each in ids)
+    return not all(map(_WHOLE_OR_MISSING.fullmatch, set(ids)))
 
 
 def check_owners(layout: Layout, pieces: Sequence[Piece], name: str) -> None:

@@ -27,17 +27,19 @@ def find_list_cell(
     if options.layout == "links":
         return None
     in_owners, in_friends = "".join(owners), "".join(friends)
-    separator = next((each for each in LIST_SEPARATORS if _separates(each, friends, owners)), None)
-    if (
-        options.columns is None
-        and separator is None
-        and "," not in in_friends
-        and _recur(",", owners, friends)
-    ):
+    # A character that owners hold too is part of the ids, unless it stands between people.
+    separators = (
+        each
+        for each in LIST_SEPARATORS
+        if each in in_friends and (each not in in_owners or (each != " " and _recur(each, friends, owners)))
+    )
+    separator = next(separators, None)
+    are_plain = separator is None and "," not in in_friends
+    if options.columns is None and are_plain and "," in in_owners and _recur(",", owners, friends):
         raise InputError(
             f"{name} seems to have its friend lists first; give their owners first with --columns A,B"
         )
-    filled = [cell for cell in friends if cell not in ("", "\\N")]
+    filled = [cell for cell in dict.fromkeys(friends) if cell not in ("", "\\N")]
     opened = [cell.startswith(_OPENERS) for cell in filled]
     has_list = any(cell[0] + cell[-1] == "[]" and not BRACKETED_WORD.fullmatch(cell) for cell in filled)
     is_bracketed = any(opened) and (all(opened) or has_list)
@@ -76,15 +78,6 @@ def find_list_cell(
         return ListCell(separator)
     raise InputError(
         f"{name}: {shown(several[0])} may be one id or a list; say --layout links or --layout lists"
-    )
-
-
-def _separates(separator: str, friends: Sequence[str], owners: Sequence[str]) -> bool:
-    """A character that owners hold too is part of the ids, unless it stands between people."""
-    if not any(separator in cell for cell in friends):
-        return False
-    return not any(separator in cell for cell in owners) or (
-        separator != " " and _recur(separator, friends, owners)
     )
 
 

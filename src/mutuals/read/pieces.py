@@ -1,7 +1,7 @@
 """The links of one batch of rows, and how batches are joined."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -34,6 +34,10 @@ class Piece:
     # Rows of text, and how many a Matrix Market size line among them announces.
     rows: int = 0
     announced: int = 0
+
+    def to_keep(self) -> "Piece":
+        """Without the places, which take memory, unless times are still to be read and may be faulty."""
+        return self if self.time is not None else replace(self, place=None)
 
 
 def join_pieces(pieces: Sequence[Piece], how: str, from_text: bool) -> Links:

@@ -54,7 +54,7 @@ def refuse_torn_times(rows: Sequence[Row], at: int) -> None:
 
 def count_line(rows: Sequence[Row]) -> Row | None:
     """The first row, if it may be `n m` or `n n m` above links of people numbered up to n."""
-    if len(rows) < 4 or not all(cell.isdecimal() and len(cell) < 19 for cell in rows[0].cells):
+    if len(rows) < 4 or not _are_counts(rows[0].cells):
         return None
     *people, links = map(int, rows[0].cells)
     if len(people) > 2 or len(set(people)) != 1 or not 3 <= links <= people[0] ** 2:
@@ -66,7 +66,7 @@ def count_line(rows: Sequence[Row]) -> Row | None:
 def ids_are_elsewhere(rows: Sequence[Row], columns: Sequence[int]) -> bool:
     """Whether the first two of three columns are unlikely to be the people, as in `ann,follows,bob`."""
     first, second, third = (set(column_of(rows, at)) for at in columns[:3])
-    kinds = [kind_of(list(cells)) for cells in (first, second, third)]
+    kinds = [kind_of(cells) for cells in (first, second, third)]
     if kinds[0] == kinds[1] == "integer" or not first.isdisjoint(second):
         return False
     if kinds[0] != kinds[1]:
@@ -74,10 +74,14 @@ def ids_are_elsewhere(rows: Sequence[Row], columns: Sequence[int]) -> bool:
     return kinds[2] == kinds[0] and (len(third) >= len(second) or not third.isdisjoint(first | second))
 
 
+def _are_counts(cells: Sequence[str]) -> bool:
+    return all(cell.isdecimal() and len(cell) < 19 for cell in cells)
+
+
 def _is_matrix(rows: Sequence[list[str]], had_labels: bool) -> bool:
     if len(rows) < 2 or (width := len(rows[0])) < 3 - had_labels or any(len(row) != width for row in rows):
         return False
-    values = list({cell for row in rows for cell in row})
+    values = {cell for row in rows for cell in row}
     if "" in values or "\\N" in values or kind_of(values) not in ("integer", "decimal"):
         return False
     is_square = len(rows) == width or 20 <= len(rows) < width
@@ -89,11 +93,13 @@ def _is_matrix(rows: Sequence[list[str]], had_labels: bool) -> bool:
 def _is_metis(rows: Sequence[Row]) -> bool:
     """Counts on the first line, and below them lists that agree when each is owned by its line."""
     top, *body = rows
-    cells = [cell for row in rows for cell in row.cells]
-    if not 2 <= len(top.cells) <= 4 or not all(cell.isdecimal() and len(cell) < 19 for cell in cells):
+    if not body or not 2 <= len(top.cells) <= 4 or not _are_counts(top.cells):
+        return False
+    people = int(top.cells[0])
+    if body[-1].line - top.line > people or not all(_are_counts(row.cells) for row in body):
         return False
     lists = {row.line - top.line: set(map(int, row.cells)) for row in body}
-    if not lists or max(max(lists), *map(max, lists.values())) > int(top.cells[0]):
+    if max(max(lists), *map(max, lists.values())) > people:
         return False
     named = [(owner, friend) for owner in lists for friend in lists[owner] if friend in lists]
     agree = all(owner != friend and owner in lists[friend] for owner, friend in named)

@@ -12,9 +12,8 @@ import pyarrow.compute as pc
 from mutuals.arrays import to_arrow, to_numpy
 from mutuals.errors import InputError
 from mutuals.graph.ids import kept, text_array
-from mutuals.notices import counted
 from mutuals.parallel import ordered_map
-from mutuals.read.cells import ROUNDED, SCIENTIFIC, Place, equals, holds, lengths, matches, shown
+from mutuals.read.cells import ROUNDED, SCIENTIFIC, Place, constant, equals, holds, lengths, matches
 from mutuals.read.delimiters import CANDIDATES
 from mutuals.read.fields import INLINE_COMMENT, split_fields, split_regular, without_comments
 from mutuals.read.headers import MOST_TITLES, Row, column_of, header_names, kind_of
@@ -55,7 +54,7 @@ def text_ids(blocks: Sequence[TextBlock], rule: Rule) -> Iterator[list[pa.Array]
         return
     width = max(len(header), *(len(part.columns) for part in parts))
     for part in parts:
-        blank = pa.repeat(text_array([""]).cast(pa.string())[0], len(part.columns[0]))
+        blank = constant("", len(part.columns[0])).cast(pa.string())
         part.columns.extend([blank] * (width - len(part.columns)))
     columns = [pa.chunked_array([part.columns[at] for part in parts]) for at in range(width)]
     chosen = choose_id_columns(header or [""] * width, columns, rule, blocks[0].name)
@@ -137,10 +136,7 @@ def _split(block: TextBlock, delimiter: str, usual: int, most: int, rule: Rule) 
             remedy = (
                 "complete it or drop it" if is_short else "put quotes around a field that holds the delimiter"
             )
-            raise InputError(
-                f"{fields.place(row)}: {shown(fields.row(row, 20))} has "
-                f"{counted(fields.widths[row], 'field')}, but {rule.needs}; {remedy}"
-            )
+            raise InputError(f"{fields.describe(row)}, but {rule.needs}; {remedy}")
         columns, place = [fields.column(at) for at in range(fields.widths.max(initial=0))], fields.place
     return _Part([_respelled(column, rule) for column in columns], place)
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from mutuals.errors import InputError
 from mutuals.read.cells import shown
 from mutuals.read.delimiters import choose_delimiter
@@ -46,41 +48,26 @@ def take_sample(blocks: Sequence[TextBlock], options: ReadOptions) -> Sample:
     delimiter = options.delimiter or (
         " " if symmetry else choose_delimiter(text if text.strip() else with_marks)
     )
-    # A mark begins no comment where it begins ids: in a row of data, or one id in two places.
-    marked = re.compile(rf"{re.escape(delimiter)} ?([{COMMENT_MARKS}]\w+)")
-    ids = {each for each in marked.findall(with_marks) if f"\n{each}{delimiter}" in f"\n{with_marks}"}
-    marks = "".join(sorted(set(COMMENT_MARKS) - {each[0] for each in ids.union(marked.findall(text))}))
-
-    first, *others = (rows_of(head, delimiter, marks) for head in heads)
-    opening = [row.cells for row in first[: MOST_TITLES + 1]]
-    for rows in others:
-        shared = [at for at, row in enumerate(rows[: MOST_TITLES + 1]) if row.cells in opening]
-        first += rows[shared[-1] + 1 if shared else 0 :]
-    mentioned = [
-        *(options.columns or ()),
-        options.weight,
-        options.time,
-        *(each.column for each in options.where or () if each.operator),
-    ]
-    wanted = {plain(name) for name in mentioned if name and not name.isdecimal()} - {""}
-    top = Top() if symmetry else find_top(first, options.header, wanted - set(map(plain, heads[0].partition)))
-    if not top.header and not symmetry and first:
-        top = _commented_top(heads[0], first, delimiter, options) or top
+    marks = _comment_marks(text, with_marks, delimiter)
+    rows = _rows_of_parts(heads, delimiter, marks)
+    wanted = _names_in(options) - set(map(plain, heads[0].partition))
+    top = Top() if symmetry else find_top(rows, options.header, wanted)
+    if not top.header and not symmetry and rows:
+        top = _commented_top(heads[0], rows, delimiter, options) or top
     if not top.header and options.header is None:
-        _refuse_late_header(first)
-    above = first[: top.rows]
-    body = [row for row in first[top.rows :] if not (top.header and above and row.cells == above[-1].cells)]
+        _refuse_late_header(rows)
+    above, body = rows[: top.rows], rows[top.rows :]
+    if top.header and above:
+        body = [row for row in body if row.cells != above[-1].cells]
     return Sample(heads[0].name, delimiter, marks, top, above, body, symmetry)
 
 
 def rows_of(block: TextBlock, delimiter: str, marks: str, most: int | None = None) -> list[Row]:
     fields = split_fields(without_comments(block, marks)[0], delimiter)
-    lines = fields.place.offsets
-    assert lines is not None
-    return [
-        Row(fields.row(at), block.first_line + int(lines[at]), fields.place(at))
-        for at in range(len(fields))[:most]
-    ]
+    fields = fields.only(np.arange(len(fields))[:most])
+    assert fields.place.offsets is not None
+    lines = (block.first_line + fields.place.offsets).tolist()
+    return [Row(cells, line, block.name) for cells, line in zip(fields.rows(), lines, strict=True)]
 
 
 def after_banner(block: TextBlock) -> tuple[TextBlock, str | None]:
@@ -104,9 +91,34 @@ def announced_rows(block: TextBlock) -> int:
     return int(banner[2].split()[2]) if banner else 0
 
 
+def _comment_marks(text: str, with_marks: str, delimiter: str) -> str:
+    """A mark begins no comment where it begins ids: in a row of data, or one id in two places."""
+    marked = re.compile(rf"{re.escape(delimiter)} ?([{COMMENT_MARKS}]\w+)")
+    ids = {each for each in marked.findall(with_marks) if f"\n{each}{delimiter}" in f"\n{with_marks}"}
+    ids.update(marked.findall(text))
+    return "".join(sorted(set(COMMENT_MARKS) - {each[0] for each in ids}))
+
+
+def _rows_of_parts(heads: Sequence[TextBlock], delimiter: str, marks: str) -> list[Row]:
+    """All their rows, without the titles and header that later parts share with the first."""
+    rows, *others = (rows_of(head, delimiter, marks) for head in heads)
+    opening = [row.cells for row in rows[: MOST_TITLES + 1]]
+    for part in others:
+        shared = [at for at, row in enumerate(part[: MOST_TITLES + 1]) if row.cells in opening]
+        rows += part[shared[-1] + 1 if shared else 0 :]
+    return rows
+
+
+def _names_in(options: ReadOptions) -> set[str]:
+    """The columns that the options call by name."""
+    tested = (each.column for each in options.where or () if each.operator)
+    names = [*(options.columns or ()), options.weight, options.time, *tested]
+    return {plain(name) for name in names if name and not name.isdecimal()} - {""}
+
+
 def _refuse_late_header(rows: Sequence[Row]) -> None:
     for row in rows:
-        if is_known_header(row.cells[:10]):
+        if not "".join(row.cells).isdecimal() and is_known_header(row.cells[:10]):
             raise InputError(
                 f"{row.place}: {shown(row.cells)} looks like a header below other rows; "
                 "move it to the top, or say --no-header if these are people"
@@ -115,7 +127,7 @@ def _refuse_late_header(rows: Sequence[Row]) -> None:
 
 def _commented_top(head: TextBlock, rows: Sequence[Row], delimiter: str, options: ReadOptions) -> Top | None:
     """A header in the comment right above the data, as in `# from to`."""
-    if not head.first_line < rows[0].line or rows[0].place.rpartition(",")[0] != head.name:
+    if not head.first_line < rows[0].line or rows[0].file != head.name:
         return None
     line = head.after(rows[0].line - head.first_line - 1).data.partition(b"\n")[0].strip()
     bare = line.lstrip(COMMENT_MARKS.encode())
@@ -129,7 +141,7 @@ def _commented_top(head: TextBlock, rows: Sequence[Row], delimiter: str, options
     if known_pairs(names) and options.header is not False:
         return Top(0, names)
     ids = {cell for row in rows for cell in row.cells}
-    if not bare[:1].isspace() and names[-1] in ids and kind_of(list(ids)) != "integer":
+    if not bare[:1].isspace() and names[-1] in ids and kind_of(ids) != "integer":
         raise doubtful_comment(head.place(rows[0].line - head.first_line - 1), line)
     return None
 

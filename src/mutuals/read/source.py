@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -34,58 +34,43 @@ def read_links(
     source: Any, options: ReadOptions, *, database: Any = None, threads: int | None = None
 ) -> Links:
     """The links of a path, URL, "-", a list of those, an object in memory, or an open `database`."""
-    tables = _Tables(options)
     if database is not None:
-        tables.add(database.read(query=options.query, table=options.table), database.name, "a database")
-        return replace(tables.links(), name=database.name)
+        rows = database.read(query=options.query, table=options.table)
+        return replace(_read_rows(rows, options, database.name, "a database"), name=database.name)
     if options.query or options.table:
         raise UsageError("--query and --table need a database as the input, such as sqlite:///friends.db")
     paths = source if isinstance(source, list | tuple) else [source]
     if paths and all(isinstance(path, str | os.PathLike) for path in paths):
-        links = _read_files(find_files(given := list(map(os.fspath, paths))), tables, threads)
+        given = list(map(os.fspath, paths))
         name = "standard input" if given[0] == "-" else given[0]
-        return replace(links, name=name + f" with {len(given) - 1:,} more" * (len(given) > 1))
+        name += f" with {len(given) - 1:,} more" if len(given) > 1 else ""
+        return replace(_read_files(find_files(given), options, threads), name=name)
     if isinstance(source, io.IOBase):
         raise UsageError("cannot read an open file; give its path")
     rows = read_object(source, options.weight, options.time)
     if not isinstance(rows, Links):
-        tables.add(rows, "the table", "a table")
-        return tables.links()
+        return _read_rows(rows, options, "the table", "a table")
     if options.where or options.columns:
         raise UsageError("a graph or a matrix has no columns; leave out where= and columns=")
     return rows
 
 
-class _Tables:
-    """The links of typed inputs, gathered one input at a time."""
-
-    def __init__(self, options: ReadOptions) -> None:
-        self.options = options
-        self.pieces: list[Piece] = []
-        self.notes: dict[str, None] = {}
-
-    def add(self, rows: pa.RecordBatchReader, name: str, kind: str) -> None:
-        self.take(
-            (piece, f"{kind}, {columns}") for piece, columns in table_pieces(rows, self.options, name, {})
-        )
-
-    def take(self, pieces: Iterable[tuple[Piece, str]]) -> None:
-        for piece, how in pieces:
-            self.pieces.append(piece)
-            self.notes[how] = None
-
-    def links(self) -> Links:
-        return join_pieces(self.pieces, f"read {' and '.join(self.notes) or 'no rows'}", from_text=False)
+def _read_rows(rows: pa.RecordBatchReader, options: ReadOptions, name: str, kind: str) -> Links:
+    found = list(table_pieces(rows, options, name, {}))
+    how = describe_files(1, [f"{kind}, {columns}" for _, columns in found[:1]])
+    return join_pieces([piece for piece, _ in found], how, from_text=False)
 
 
-def _read_files(files: Sequence[InputFile], tables: _Tables, threads: int | None) -> Links:
-    options, keys = tables.options, partition_keys(files)
+def _read_files(files: Sequence[InputFile], options: ReadOptions, threads: int | None) -> Links:
+    keys = partition_keys(files)
+    # Tables are read as the text around them is.
+    from_tables: list[tuple[Piece, str]] = []
 
     def blocks() -> Generator[TextBlock]:
         for file in files:
             with unpacked(file) as (head, stream):
                 if table_format(head):
-                    tables.take(table_file_pieces(file, head, stream, options, keys))
+                    from_tables.extend(table_file_pieces(file, head, stream, options, keys))
                 else:
                     yield from text_blocks(stream, file, options.encoding)
 
@@ -96,8 +81,9 @@ def _read_files(files: Sequence[InputFile], tables: _Tables, threads: int | None
             pieces = list(ordered_map(text.parse, chain(first, remaining), threads))
             text.check(pieces)
             notes = [text.describe(pieces)]
-    how = describe_files(len(files), [*notes, *tables.notes])
-    return join_pieces(pieces + tables.pieces, how, from_text=not tables.pieces)
+    pieces += [piece for piece, _ in from_tables]
+    notes += dict.fromkeys(note for _, note in from_tables)
+    return join_pieces(pieces, describe_files(len(files), notes), from_text=not from_tables)
 
 
 def partition_keys(files: Sequence[InputFile]) -> list[str]:

@@ -40,8 +40,7 @@ def parse_block(block: TextBlock, layout: Layout) -> Piece:
     has_header = bool(layout.header) and occurs(max(layout.header, key=len), bare.data)
     may_lack_friends = layout.shape == "lists" or (layout.shape == "pairs" and b"\\" in bare.data)
     odd_row = None
-    is_tidy = not (has_header or may_lack_friends)
-    if is_tidy and (regular := _split_tidy(bare, layout)):
+    if not (has_header or may_lack_friends) and (regular := _split_tidy(bare, layout)):
         piece = take_links(regular.__getitem__, columns, bare.place, block.partition, from_text=True)
     else:
         fields = split_fields(bare, layout.delimiter)
@@ -55,8 +54,9 @@ def parse_block(block: TextBlock, layout: Layout) -> Piece:
     _check_ids(piece, layout)
     if layout.is_mirrored:
         piece = _mirrored(piece)
-    piece = replace(piece, rows=len(piece.owners) + piece.filtered, announced=announced_rows(block))
-    return replace(piece, comments=comments, odd_row=odd_row, place=piece.place if piece.time else None)
+    rows = len(piece.owners) + piece.filtered
+    piece = replace(piece, rows=rows, announced=announced_rows(block), comments=comments, odd_row=odd_row)
+    return piece.to_keep()
 
 
 def describe(layout: Layout, pieces: list[Piece]) -> str:
@@ -70,8 +70,7 @@ def describe(layout: Layout, pieces: list[Piece]) -> str:
 
 def _split_tidy(block: TextBlock, layout: Layout) -> list[pa.Array] | None:
     columns = layout.columns
-    is_only_ids = columns.width == len(columns.names) == 2 and not (columns.filters or columns.list_cell)
-    is_only_ids = is_only_ids and columns.weight is None and columns.time is None and not columns.watched
+    is_only_ids = len(columns.names) == columns.width == 2 and not (columns.filters or columns.list_cell)
     integers = is_only_ids and layout.has_integer_ids and split_integer_pairs(block, layout.delimiter)
     return integers or split_regular(block, layout.delimiter, columns.width)
 
@@ -128,8 +127,7 @@ def _check_widths(fields: Fields, layout: Layout) -> str | None:
             odd |= fields.counts < len(layout.header)
     if not odd.any():
         return None
-    row = int(odd.argmax())
-    found = f"{fields.place(row)}: {shown(fields.row(row, 20))} has {counted(fields.widths[row], 'field')}"
+    found = fields.describe(int(odd.argmax()))
     if layout.shape == "links":
         raise InputError(
             f"{found}, where {columns.width} are expected; put quotes around a field that holds the "
