@@ -46,6 +46,14 @@ def test_partitioned_parquet_to_a_parquet_file(place, capsys):
     assert result.to_pydict() == {"user_a": [1, 2], "user_b": [3, 4]}
 
 
+@pytest.mark.parametrize("name", ["out.tsv", "out.tsv.zst"])
+def test_every_byte_value_arrives(place, name):
+    place.put({"in": "Zoë 2\n2 美玲\n".encode()})
+    assert run(["pairs", f"{place.url}/in", "--no-output-header", "-o", f"{place.url}/{name}"]) == 0
+    written = pa.input_stream(pa.py_buffer(place.files()[name]), "zstd" if name.endswith("zst") else None)
+    assert written.read().decode() == "Zoë\t美玲\n"
+
+
 def command_under(variables, *arguments):
     """In a process of its own, since a client reads its variables once."""
     return subprocess.run([*MUTUALS, *arguments], env=os.environ | variables, capture_output=True, text=True)
@@ -58,8 +66,23 @@ def test_hadoop_variables_choose_the_cluster_and_the_user(hdfs, on_hdfs, tmp_pat
     variables = {"HADOOP_CONF_DIR": str(tmp_path), "HADOOP_USER_NAME": "guest"}
     job = ["pairs", f"hdfs://{on_hdfs.path}/in", "-o"]
     assert "would replace the input" in command_under(variables, *job, f"{on_hdfs.url}/in").stderr
+    folder = on_hdfs.client.get_file_info(on_hdfs.path)
+    owners = f"{folder.owner}:{folder.group}"
     refusal = command_under(variables, *job, f"hdfs://{on_hdfs.path}/out/").stderr
-    assert "Permission denied: user=guest" in refusal.splitlines()[-1]
+    assert refusal.splitlines()[-1].endswith(
+        f'out: Permission denied: user=guest, access=WRITE, inode="{on_hdfs.path}":{owners}:drwxr-xr-x'
+    )
+
+
+@pytest.mark.parametrize(("umask", "modes"), [("027", [0o750, 0o640]), ("u=rwx,g=,o=", [0o700, 0o600])])
+def test_hadoops_umask_holds_in_a_folder_that_cannot_be_listed(on_hdfs, tmp_path, friends, umask, modes):
+    setting = f"<property><name>fs.permissions.umask-mode</name><value>{umask}</value></property>"
+    (tmp_path / "core-site.xml").write_text(f"<configuration>{setting}</configuration>")
+    on_hdfs.client.set_permission(on_hdfs.path, 0o733)
+    variables = {"HADOOP_CONF_DIR": str(tmp_path), "HADOOP_USER_NAME": "guest"}
+    assert command_under(variables, "pairs", friends, "-o", f"{on_hdfs.url}/out/").returncode == 0
+    made = [on_hdfs.client.get_file_info(f"{on_hdfs.path}/{name}") for name in ("out", "out/part-r-00000")]
+    assert [status.permission for status in made] == modes
 
 
 def test_a_wrong_s3_key_gets_one_line(on_s3):

@@ -2,9 +2,11 @@ import gc
 import os
 import pickle
 import stat
+import struct
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow as pa
 import pytest
 
 from mutuals.errors import OutputError, UsageError
@@ -147,6 +149,51 @@ def test_a_link_is_followed_and_permissions_are_kept(local):
         assert link.is_symlink()
         assert stat.S_IMODE(link.stat().st_mode) == mode
     assert local.files()["real"] == local.files()["out/part-r-00000"] == b"new"
+
+
+@pytest.mark.parametrize("name", ["real", "out"])
+def test_a_local_acl_is_kept(local, name):
+    local.put(EARLIER | {"real": b"old"})
+    # As Linux stores it: the owner and user 1234 may do anything, the group and others nothing.
+    entries = [(0x01, 7, -1), (0x02, 7, 1234), (0x04, 0, -1), (0x10, 7, -1), (0x20, 0, -1)]
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    try:
+        os.setxattr(local.path / name, "system.posix_acl_access", acl)
+    except (AttributeError, OSError):
+        pytest.skip("this file system has no ACLs")
+    write(local.path / name, b"new", overwrite=True)
+    assert os.getxattr(local.path / name, "system.posix_acl_access") == acl
+
+
+@pytest.mark.parametrize("name", ["real", "out"])
+def test_hdfs_keeps_owner_group_mode_and_acl(on_hdfs, name):
+    from hdfs_native import AclEntry
+
+    on_hdfs.put(EARLIER | {"real": b"old"})
+    client, path = on_hdfs.client, f"{on_hdfs.path}/{name}"
+    client.set_owner(path, "ann", "analysts")
+    client.set_permission(path, 0o700)
+    client.modify_acl_entries(path, [AclEntry("user", "access", "r-x", "bob")])
+    write(f"{on_hdfs.url}/{name}", b"new", overwrite=True)
+    after = client.get_acl_status(path)
+    assert (after.owner, after.group, after.permission) == ("ann", "analysts", 0o750)
+    assert [(entry.name, entry.permissions) for entry in after.entries] == [("bob", "r-x"), (None, "---")]
+
+
+def test_s3_uploads_keep_within_memory_and_the_part_limit(on_s3, monkeypatch):
+    from mutuals.storage import s3
+
+    monkeypatch.setattr(s3, "MAX_QUEUED_BYTES", s3.PART_BYTES)
+    monkeypatch.setattr(s3, "MAX_FILE_BYTES", 6 * s3.PART_BYTES)
+    before, part = pa.total_allocated_bytes(), bytes(s3.PART_BYTES)
+    with publish(f"{on_s3.url}/out", inputs=(), overwrite=False) as out:
+        for _ in range(6):
+            out.open_part().write(part)
+        assert pa.total_allocated_bytes() - before < 3 * s3.PART_BYTES
+    # The tag ends in the number of parts, which shows that Arrow's are still of this size.
+    assert on_s3.client.open_input_file(f"{on_s3.path}/out").metadata()["ETag"].endswith(b'-6"')
+    with pytest.raises(OutputError, match="split it with --parts"):
+        write(f"{on_s3.url}/more", 6 * part + b"!")
 
 
 def test_an_empty_folder_is_filled_where_it_stands(local, monkeypatch):

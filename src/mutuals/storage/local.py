@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow as pa
 from mutuals.storage.stores import Entry, exchange_by_renaming
 
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+_ACLS = ("system.posix_acl_access", "system.posix_acl_default") if sys.platform == "linux" else ()
 
 
 class Pipe(pa.PythonFile):  # type: ignore[misc]
@@ -62,10 +64,13 @@ class LocalStore:
     def copy_access(self, source: str, target: str) -> None:
         found = os.stat(source)
         # Only root may give a file away, but anyone may choose among their own groups.
-        for owner in (found.st_uid, -1) if hasattr(os, "chown") else ():
-            try:
+        for owner in (-1, found.st_uid) if hasattr(os, "chown") else ():
+            with suppress(OSError):
                 os.chown(target, owner, found.st_gid)
-                break
-            except OSError:
-                continue
+        # Without its ACL, the mode would give the whole group what the ACL gave to a few.
+        for acl in _ACLS:
+            with suppress(OSError):
+                os.removexattr(target, acl)
+            with suppress(OSError):
+                os.setxattr(target, acl, os.getxattr(source, acl))
         os.chmod(target, stat.S_IMODE(found.st_mode))

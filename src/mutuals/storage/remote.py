@@ -1,9 +1,11 @@
 """Calls into a store's native client, which neither Ctrl-C nor a silent server would ever end."""
 
 import ctypes
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import wait
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -15,6 +17,17 @@ Result = TypeVar("Result")
 # Longer than a failover between NameNodes.
 PATIENCE_SECONDS = 300.0
 _CLEAN_UP_SECONDS = 0.4
+# hdfs-native quotes the NameNode's exception, with its class before the message and its stack after.
+_JAVA_MESSAGE = re.compile(r'RPCError\("[\w.$]+", "(.*?)(?:\\n|"\))')
+
+
+@contextmanager
+def as_os_error() -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, ValueError, BrokenPipeError) as error:
+        java = _JAVA_MESSAGE.search(str(error))
+        raise OSError(java[1].replace('\\"', '"') if java else str(error)) from error
 
 
 def remote(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -26,10 +39,8 @@ def remote(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         outcome = started(lambda: call(*args, **kwargs))
         if not wait([outcome], seconds).done:
             raise TimeoutError(f"the server did not answer for {seconds:g} seconds")
-        try:
+        with as_os_error():
             return outcome.result()
-        except (RuntimeError, ValueError, BrokenPipeError) as error:
-            raise OSError(str(error)) from error
 
     return waiting
 
@@ -47,7 +58,8 @@ class Upload:
 
     @remote
     def write(self, data: Any) -> int:
-        return int(self._file.write(data))
+        # hdfs-native walks any other buffer item by item, which is several times slower.
+        return int(self._file.write(bytes(data)))
 
     @remote
     def close(self) -> None:

@@ -1,12 +1,18 @@
 """One S3 bucket, through Arrow. Credentials come from the usual AWS variables and files."""
 
 import os
+from typing import Any
 
 import pyarrow as pa
 from pyarrow import fs
 
 from mutuals.storage.remote import Upload, remote
 from mutuals.storage.stores import Entry
+
+# Arrow uploads in parts of a fixed size, and S3 takes 10,000 of them.
+PART_BYTES = 10 << 20
+MAX_FILE_BYTES = 10_000 * PART_BYTES
+MAX_QUEUED_BYTES = 16 * PART_BYTES
 
 
 class S3Store:
@@ -39,11 +45,27 @@ class S3Store:
 
     @remote
     def create(self, path: str) -> Upload:
-        return Upload(self._files.open_output_stream(self._key(path), compression=None))
+        return _BoundedUpload(self._files.open_output_stream(self._key(path), compression=None))
 
     @remote
     def delete(self, path: str) -> None:
         self._files.delete_file(self._key(path))
+
+
+class _BoundedUpload(Upload):
+    """Arrow queues parts without limit, and reports a failed one only when it is flushed."""
+
+    _flushed = 0
+
+    @remote
+    def write(self, data: Any) -> int:
+        if self._file.tell() + len(data) > MAX_FILE_BYTES:
+            raise OSError(f"a file on S3 can be at most {MAX_FILE_BYTES >> 30} GiB; split it with --parts N")
+        size = int(self._file.write(data))
+        if self._file.tell() - self._flushed >= MAX_QUEUED_BYTES:
+            self._file.flush()
+            self._flushed = self._file.tell()
+        return size
 
 
 def _entry(found: fs.FileInfo) -> Entry:

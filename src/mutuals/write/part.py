@@ -31,12 +31,12 @@ class Part(io.BufferedIOBase):
         return self._position
 
     def write(self, data: Any) -> int:
-        rest = memoryview(data)
-        size = rest.nbytes
+        rest = memoryview(data).cast("B")
+        size = len(rest)
         with failing_as(OutputError, self._action):
             # An unbuffered standard output may take only some of the bytes.
-            while rest.nbytes:
-                rest = rest.cast("B")[self._file.write(rest) :]
+            while rest:
+                rest = rest[self._file.write(rest) :]
             if isinstance(self._file, io.IOBase):
                 self._file.flush()
         self._position += size

@@ -211,7 +211,7 @@ def _prepare(target: Location, destination: Destination) -> None:
         return
     store.make_folder(target.parent.path)
     for folder in [target.parent] + [target] * (destination.is_folder and destination.exists):
-        with suppress(PermissionError):
+        with suppress(OSError):  # a folder may be open to writing and closed to listing
             for child in folder.children():
                 ours = child.name.startswith(_staging_prefix(target)) and _is_staging(child.name)
                 if ours and time.time() - child.modified > _ABANDONED_AFTER_SECONDS:
