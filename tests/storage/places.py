@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 MUTUALS = [sys.executable, "-m", "mutuals"]
 
@@ -71,6 +72,20 @@ class SqlitePlace:
 
     def lines(self, query):
         return self._call("execute", query)
+
+    @contextmanager
+    def held(self, statements):
+        """Another program is in the middle of `statements`, and is killed at the end."""
+        script = (
+            "import sqlite3, sys; db = sqlite3.connect(sys.argv[1]).executescript(sys.argv[2]); input('!')"
+        )
+        command = [sys.executable, "-S", "-c", script, self.path, statements]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+            try:
+                assert program.stdout.read(1) == b"!"
+                yield
+            finally:
+                program.kill()
 
     def _call(self, method, sql):
         # In another process: two copies of SQLite in one process do not see each other's locks.

@@ -173,5 +173,5 @@ def test_a_command_killed_in_its_transaction(pg, how):
     with running([*MUTUALS, "pairs", *source, "-o", pg.url, "--output-table", "out", "--overwrite"]) as job:
         wait_for(stalled)
         job.send_signal(how)
-        assert job.wait(20) != 0
+        assert job.wait(20) == (-how if how == signal.SIGKILL else 128 + how)
     assert pg.lines("TABLE out") == ["8|9"]

@@ -34,6 +34,7 @@ def test_tables_and_queries_as_people_type_them(db):
         {"query": "select * from pals;\n"},
         {"query": "select * from pals -- all"},
         {"query": "with p as (select * from pals) select * from p; -- all"},
+        {"query": "select * from pals where ';--' <> ''; -- it's\n/* all; */\n" + "-" * 80},
     ):
         assert read(db.url, **how).to_pylist() == [{"a": 1, 'b"': "007"}]
     assert read(db.url, "select * from pals where a = 0").shape == (0, 2)
@@ -95,6 +96,14 @@ def test_sqlite_refuses_what_has_no_one_reading(lite):
         read(lite.url, "SELECT x'00' AS id UNION ALL SELECT 'a'")
     with pytest.raises(InputError, match="UTF8"):
         read(lite.url, "SELECT CAST(x'ff' AS TEXT)")
+
+
+def test_sqlite_is_read_as_it_was_before_a_killed_write(lite):
+    lite.run("PRAGMA journal_mode = DELETE; CREATE TABLE t (x); INSERT INTO t VALUES (1)")
+    with lite.held("BEGIN; INSERT INTO t VALUES (zeroblob(9000000))"):
+        pass
+    assert lite.path.with_name(f"{lite.path.name}-journal").exists()
+    assert read(lite.url, table="t").to_pydict() == {"x": [1]}
 
 
 def test_a_missing_sqlite_file_is_not_created(lite):

@@ -1,5 +1,8 @@
 import json
-from concurrent.futures import ThreadPoolExecutor
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor, wait
+from threading import Timer
 from uuid import UUID
 
 import pyarrow as pa
@@ -164,6 +167,40 @@ def test_two_jobs_at_once_leave_one_result(pg):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: write(pg), range(8)))
     assert rows_of(pg) == ["1|2", "3|4"]
+
+
+def test_foreign_keys_hold(db):
+    db.run("""
+        CREATE TABLE users (id int PRIMARY KEY); INSERT INTO users VALUES (1), (3), (8);
+        CREATE TABLE out (user_a int PRIMARY KEY REFERENCES users, user_b int); INSERT INTO out VALUES (8, 9);
+        CREATE TABLE clicks (user_a int REFERENCES out ON DELETE CASCADE); INSERT INTO clicks VALUES (8);
+    """)
+    with pytest.raises(OutputError, match=r"(?i)foreign key"):
+        write(db, {"user_a": [5], "user_b": [6]})
+    assert rows_of(db, "clicks") == ["8"]
+    write(db)
+    assert rows_of(db, "clicks") == []
+
+
+def test_postgres_takes_any_name_that_it_can_hold(pg):
+    for table in ("mutuals_stage", "好" * 21):
+        write(pg, table=table)
+        assert rows_of(pg, table) == ["1|2", "3|4"]
+    with pytest.raises(UsageError, match="at most 63 bytes"):
+        write(pg, table="public." + "好" * 21 + "2")
+
+
+@pytest.mark.parametrize("other", ["BEGIN EXCLUSIVE", "BEGIN IMMEDIATE", "BEGIN; SELECT * FROM out"])
+def test_sqlite_waits_for_a_lock_until_ctrl_c(lite, other):
+    lite.run("PRAGMA journal_mode = DELETE;" + OLD)
+    with ThreadPoolExecutor() as pool, lite.held(other):
+        Timer(0.4, os.kill, [os.getpid(), signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            write(lite, {"user_a": [5], "user_b": [6]})
+        writing = pool.submit(write, lite)
+        assert not wait([writing], 0.7).done
+    writing.result()
+    assert rows_of(lite) == ["1|2", "3|4"]
 
 
 def test_sqlite_holds_uuids_as_text_and_lists_as_json(lite):

@@ -1,6 +1,6 @@
 """Reading from PostgreSQL and SQLite. Importing this module loads no driver."""
 
-from collections.abc import Generator, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
@@ -11,24 +11,32 @@ from mutuals.errors import InputError, UsageError
 from mutuals.storage.address import Address, is_database_url
 
 if TYPE_CHECKING:
-    from mutuals.storage.session import Session
+    from mutuals.storage.session import Batches, Session
 
 __all__ = ["Database", "connect", "is_database_url"]
 
 
 def connect(address: Address, *, write: bool) -> "Session":
+    session: Session
     if address.is_sqlite:
         from mutuals.storage.sqlite import SqliteSession
 
-        return SqliteSession(address, write=write)
-    from mutuals.storage.postgres import PostgresSession
+        session = SqliteSession(address, write=write)
+    else:
+        from mutuals.storage.postgres import PostgresSession
 
-    return PostgresSession(address, write=write)
+        session = PostgresSession(address, write=write)
+    try:
+        session.prepare()
+    except BaseException:
+        session.close()
+        raise
+    return session
 
 
 @dataclass
 class _Read:
-    batches: Generator[pa.RecordBatch, None, None]
+    batches: "Batches"
     held: list[pa.RecordBatch] = field(default_factory=list)
     is_cut_off: bool = False
 

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 
 import pyarrow as pa
 from adbc_driver_postgresql import dbapi
 
+from mutuals.errors import UsageError
 from mutuals.storage.address import Address
 from mutuals.storage.session import Batches, Column, Session, quoted, subquery
 
+_LONGEST_NAME = 63
+_QUOTED_NAME = re.compile(r'"(?:[^"]|"")+"')
 _UUID_BYTES = pa.binary(16)
 _FINITE = "CASE WHEN isfinite({0}) THEN {0} WHEN {0} > 'epoch' THEN '9999-01-01' ELSE '0001-01-02' END"
 # How a value of each type is selected. Any other type (enum, citext, json, inet) is read as its text.
@@ -33,31 +35,26 @@ _USER_SCHEMA = "nspname !~ '^pg_' AND nspname <> 'information_schema'"
 
 class PostgresSession(Session):
     has_arrays = True
-    temporary_schema = "pg_temp"
 
     def __init__(self, address: Address, *, write: bool) -> None:
+        self._writes = write
         self.connection = dbapi.connect(address.uri, autocommit=True)
-        self.run(f"BEGIN ISOLATION LEVEL {'READ COMMITTED' if write else 'REPEATABLE READ READ ONLY'}")
+
+    def prepare(self) -> None:
+        self.run(f"BEGIN ISOLATION LEVEL {'READ COMMITTED' if self._writes else 'REPEATABLE READ READ ONLY'}")
         # The first query fixes the snapshot.
         self.rows("SELECT set_config('client_encoding', 'UTF8', true)")
         self.rows("SELECT set_config('client_min_messages', 'error', true)")
 
-    def run(self, statement: str) -> None:
-        # On another thread, so that any signal can cancel it. The driver listens for Ctrl-C alone.
-        with ThreadPoolExecutor(1) as pool:
-            running = pool.submit(super().run, statement)
-            try:
-                while not wait([running], 0.1).done:
-                    pass
-            except KeyboardInterrupt:
-                self.connection.adbc_cancel()
-                raise
-        running.result()
-
     def table_sql(self, name: str) -> str:
-        parts = re.findall(r'"(?:[^"]|"")+"|[^.]+', name)
+        parts = re.findall(rf"{_QUOTED_NAME.pattern}|[^.]+", name)
+        # The server would cut the name short, and so replace the rows of any table that begins alike.
+        if self._writes and any(len(part.strip('"').encode()) > _LONGEST_NAME for part in parts):
+            raise UsageError(
+                f"a name in PostgreSQL has at most {_LONGEST_NAME} bytes; shorten --output-table"
+            )
         exact, folded = (
-            ".".join(part if re.fullmatch(r'"([^"]|"")+"', part) else quoted(case(part)) for part in parts)
+            ".".join(part if _QUOTED_NAME.fullmatch(part) else quoted(case(part)) for part in parts)
             for case in (str, str.lower)
         )
         return exact if self._oid(exact) else folded

@@ -2,15 +2,23 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Hashable, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
+from concurrent.futures import wait
 from contextlib import suppress
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import pyarrow as pa
 from adbc_driver_manager import Error
-from adbc_driver_manager.dbapi import Connection
+from adbc_driver_manager.dbapi import Connection, Cursor
 
-Batches = Generator[pa.RecordBatch, None, None]
+from mutuals.parallel import started
+
+Batches = Generator[pa.RecordBatch]
+Result = TypeVar("Result")
+
+_COMMENT = r"--[^\n]*|/\*.*?\*/"
+# Quotes and comments are matched, and put back, so that a semicolon inside one is left alone.
+_FINAL_SEMICOLON = re.compile(rf"""('[^']*'|"[^"]*"|{_COMMENT})|;(?=(?:[;\s]|{_COMMENT})*+\Z)""", re.DOTALL)
 
 
 class Column(NamedTuple):
@@ -23,8 +31,8 @@ def quoted(name: str) -> str:
 
 
 def subquery(query: str) -> str:
-    """A query as people type it, final semicolon and comment included, made fit to select from."""
-    return "(" + re.sub(r";[;\s]*(--[^\n']*\s*)?$", "", query) + "\n)"
+    """A query as people type it, final semicolon and comments included, made fit to select from."""
+    return "(" + _FINAL_SEMICOLON.sub(r"\1", query) + "\n)"
 
 
 class Session(ABC):
@@ -33,31 +41,50 @@ class Session(ABC):
     connection: Connection
     # Whether a column can hold a list.
     has_arrays: ClassVar[bool]
-    temporary_schema: ClassVar[str]
 
     def run(self, statement: str) -> None:
-        with self.connection.cursor() as cursor:
-            cursor.executescript(statement)
+        self._with_cursor(lambda cursor: cursor.executescript(statement))
 
     def rows(self, query: str, *values: Any) -> list[tuple[Any, ...]]:
-        with self.connection.cursor() as cursor:
-            return cursor.execute(query, values or None).fetchall()
+        return self._with_cursor(lambda cursor: cursor.execute(query, values or None).fetchall())
 
     def schema_of(self, query: str) -> pa.Schema:
-        with self.connection.cursor() as cursor:
-            return cursor.execute(f"SELECT * FROM {subquery(query)} AS q LIMIT 0").fetch_arrow_table().schema
+        no_rows = f"SELECT * FROM {subquery(query)} AS q LIMIT 0"
+        return self._with_cursor(lambda cursor: cursor.execute(no_rows).fetch_arrow_table().schema)
 
     def stream(self, query: str, options: dict[str, Any] | None = None) -> Batches:
         with self.connection.cursor(adbc_stmt_kwargs=options) as cursor:
-            yield from cursor.execute(query).fetch_record_batch()
+            batches = self._call(lambda: iter(cursor.execute(query).fetch_record_batch()))
+            while (batch := self._call(lambda: next(batches, None))) is not None:
+                yield batch
 
     def append_to_temporary(self, table: str, batch: pa.RecordBatch) -> None:
+        self._with_cursor(lambda cursor: cursor.adbc_ingest(table, batch, "create_append", temporary=True))
+
+    def _with_cursor(self, use: Callable[[Cursor], Result]) -> Result:
         with self.connection.cursor() as cursor:
-            cursor.adbc_ingest(table, batch, mode="create_append", temporary=True)
+            return self._call(lambda: use(cursor))
+
+    def _call(self, work: Callable[[], Result]) -> Result:
+        """Call the driver on another thread. On the main one it takes Ctrl-C, and ignores other signals."""
+        running = started(work)
+        try:
+            while not wait([running], 0.1).done:
+                pass
+        except KeyboardInterrupt:
+            with suppress(Error):  # SQLite's driver cannot
+                self.connection.adbc_cancel()
+            wait([running])
+            raise
+        return running.result()
 
     def close(self) -> None:
         with suppress(Error, RuntimeError):
             self.connection.close()
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Set the new connection up. For reading, this fixes the snapshot."""
 
     @abstractmethod
     def table_sql(self, name: str) -> str:

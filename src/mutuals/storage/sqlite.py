@@ -6,7 +6,8 @@ sample row in front tells the driver.
 
 import os
 import tempfile
-from collections.abc import Hashable, Sequence
+import time
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -16,11 +17,12 @@ from adbc_driver_sqlite import dbapi
 
 from mutuals.errors import InputError
 from mutuals.storage.address import Address
-from mutuals.storage.session import Batches, Column, Session, quoted, subquery
+from mutuals.storage.session import Batches, Column, Result, Session, quoted, subquery
 
 _BATCH_ROWS = {"adbc.sqlite.query.batch_rows": 1 << 16}
 _INSERT_ROWS = 200_000
-_WAIT_FOR_LOCK_MS = 60_000
+# The wait for a lock is made of short ones, between which Ctrl-C gets its turn.
+_LOCK_WAIT_SECONDS, _LOCK_TURN_MS = 60, 250
 _INTEGER, _LONG_INTEGER, _REAL, _TEXT, _BLOB = 1, 2, 4, 8, 16
 _KINDS = f"""sum(DISTINCT CASE typeof({{0}}) WHEN 'integer' THEN
     CASE WHEN {{0}} BETWEEN {-(2**53)} AND {2**53} THEN {_INTEGER} ELSE {_LONG_INTEGER} END
@@ -32,7 +34,6 @@ _AS_TEXT = """CAST(CASE WHEN typeof({0}) = 'real' AND {0} = CAST({0} AS INTEGER)
 
 class SqliteSession(Session):
     has_arrays = False
-    temporary_schema = "temp"
 
     def __init__(self, address: Address, *, write: bool) -> None:
         self._path = Path(address.name).absolute()
@@ -44,16 +45,30 @@ class SqliteSession(Session):
             tempfile.TemporaryFile(dir=self._path.parent).close()
         elif not (self._path.is_file() and os.access(self._path, os.R_OK)):
             raise OSError("it is not a file that this user can read")
-        uri = f"{self._path.as_uri()}?mode={'rwc' if write else 'ro'}"
+        # Only a connection that may write can undo the half-made change that a killed writer left.
+        mode = "rwc" if write else "rw" if os.path.exists(f"{self._path.resolve()}-journal") else "ro"
+        self._writes = write
         self._reads = count()
-        self.connection = dbapi.connect(uri, autocommit=True)
-        self.rows(f"PRAGMA busy_timeout = {_WAIT_FOR_LOCK_MS}")
-        if not write:
-            self.run("BEGIN")
+        self._lock_wait = _LOCK_WAIT_SECONDS
+        self.connection = dbapi.connect(f"{self._path.as_uri()}?mode={mode}", autocommit=True)
+
+    def prepare(self) -> None:
+        self.rows(f"PRAGMA busy_timeout = {_LOCK_TURN_MS}")
+        self.run("PRAGMA foreign_keys = ON" if self._writes else "BEGIN")
         # The first query fixes the snapshot.
         self.table_names()
 
+    def _call(self, work: Callable[[], Result]) -> Result:
+        deadline = time.monotonic() + self._lock_wait
+        while True:
+            try:
+                return super()._call(work)
+            except dbapi.Error as error:
+                if "database is locked" not in str(error) or time.monotonic() > deadline:
+                    raise
+
     def close(self) -> None:
+        self._lock_wait = 0
         # After a full disk, the next read is what undoes a half-written change.
         with suppress(dbapi.Error):
             self.run("ROLLBACK")

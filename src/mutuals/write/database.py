@@ -3,6 +3,7 @@
 Rows gather in a temporary table while the job runs, so the real one is locked only for the final copy.
 """
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,7 +20,8 @@ from mutuals.write.escape import json_arrays
 if TYPE_CHECKING:
     from mutuals.storage.session import Column, Session
 
-_STAGE = "mutuals_stage"
+# A temporary table hides any real one of the same name.
+_STAGE = f"mutuals_stage_{os.urandom(4).hex()}"
 _ID_COLUMNS = ("user_id", "candidate_id", "user_a", "user_b", "via")
 
 
@@ -56,13 +58,7 @@ def write_table(
     schema = reader.schema
     with _writing(url) as (session, name):
         _check(session, name, table, overwrite, reads, schema.names)
-        staged_rows = 0
-        for batch in reader:
-            if batch.num_rows:
-                columns = [_plain(column, session.has_arrays) for column in batch.columns]
-                session.append_to_temporary(_STAGE, pa.RecordBatch.from_arrays(columns, names=schema.names))
-                staged_rows += batch.num_rows
-
+        staged_rows = _stage(session, reader)
         session.begin_writing()
         # Checked again, as the table may have been made or altered while the job ran.
         target, existing = _check(session, name, table, overwrite, (), schema.names)
@@ -76,17 +72,28 @@ def write_table(
             session.run(f"CREATE TABLE {target} ({definitions})")
         if staged_rows:
             held = {column: existing[column].type for column in types} if existing else types
-            names = ", ".join(f'"{column}"' for column in types)
-            values = ", ".join(session.converted(f'"{column}"', kind) for column, kind in held.items())
-            session.insert_staged(
-                f"INSERT INTO {target} ({names}) SELECT {values} FROM {_STAGE}", staged_rows
-            )
-            for field in schema:
-                retyped = held[field.name].lower() != types[field.name].lower()
-                if retyped and field.name in _ID_COLUMNS:
-                    _refuse_altered_ids(session, target, field.name, held[field.name])
-        session.run(f"DROP TABLE IF EXISTS {session.temporary_schema}.{_STAGE}")
+            _insert(session, target, held, staged_rows)
+            for column, kind in held.items():
+                if column in _ID_COLUMNS and kind.lower() != types[column].lower():
+                    _refuse_altered_ids(session, target, column, kind)
+            session.run(f"DROP TABLE {_STAGE}")
         session.run("COMMIT")
+
+
+def _stage(session: "Session", reader: pa.RecordBatchReader) -> int:
+    """Return the number of rows. With none, no temporary table is made."""
+    rows = 0
+    for batch in filter(len, reader):
+        columns = [_plain(column, session.has_arrays) for column in batch.columns]
+        session.append_to_temporary(_STAGE, pa.RecordBatch.from_arrays(columns, batch.schema.names))
+        rows += len(batch)
+    return rows
+
+
+def _insert(session: "Session", target: str, types: dict[str, str], rows: int) -> None:
+    names = ", ".join(f'"{column}"' for column in types)
+    values = ", ".join(session.converted(f'"{column}"', kind) for column, kind in types.items())
+    session.insert_staged(f"INSERT INTO {target} ({names}) SELECT {values} FROM {_STAGE}", rows)
 
 
 @contextmanager
