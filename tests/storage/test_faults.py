@@ -100,6 +100,29 @@ def test_a_process_that_ends_mid_write(place, ending):
     assert visible(place) == EARLIER
 
 
+@pytest.mark.parametrize(("renames", "survivor"), [(1, b"old"), (2, b"killed")])
+def test_the_next_run_mends_a_kill_between_renames(renaming_place, renames, survivor):
+    renaming_place.put(EARLIER)
+    out = f"{renaming_place.url}/out"
+    script = f"""if True:
+        import itertools, os
+        from mutuals.storage.stores import Location
+        from mutuals.write.publish import publish
+        store, done = Location.parse("{out}").store, itertools.count(1)
+        rename = store.rename
+        store.rename = lambda *paths: rename(*paths) or next(done) < {renames} or os.kill(os.getpid(), 9)
+        store.exchange = lambda *paths: False  # as on NFS
+        with publish("{out}", inputs=(), overwrite=True) as folder:
+            folder.open_part().write(b"killed")
+    """
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -9
+    assert any(name.startswith("out.earlier-") for name in renaming_place.files())
+    with publish(out, inputs=(), overwrite=True) as folder:
+        assert renaming_place.files()["out/part-r-00000"] == survivor
+        folder.open_part().write(b"new")
+    assert visible(renaming_place) == EARLIER | {"out/part-r-00000": b"new"}
+
+
 @contextmanager
 def brought_back(server, process):
     try:

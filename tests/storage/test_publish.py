@@ -10,9 +10,9 @@ import pyarrow as pa
 import pytest
 
 from mutuals.errors import OutputError, UsageError
-from mutuals.storage.local import LocalStore
-from mutuals.storage.stores import exchange_by_renaming
+from mutuals.storage.stores import Location
 from mutuals.write.publish import check_destination, publish
+from mutuals.write.staging import replace_folder
 
 EARLIER = {"out/part-r-00000": b"old", "out/part-r-00001": b"old", "out/_SUCCESS": b""}
 
@@ -238,6 +238,7 @@ def test_old_leftovers_of_killed_runs_are_cleared(local):
 
 def test_a_swap_that_fails_halfway_puts_the_earlier_result_back(local):
     local.put(EARLIER)
+    folder = Location.parse(local.url)
     with pytest.raises(FileNotFoundError):
-        exchange_by_renaming(LocalStore(), f"{local.url}/lost", f"{local.url}/out")
+        replace_folder(folder.store, folder / "lost", folder / "out")
     assert local.files() == EARLIER

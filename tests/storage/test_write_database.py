@@ -10,7 +10,8 @@ import pytest
 
 from mutuals.errors import OutputError, UsageError
 from mutuals.storage.database import Database
-from mutuals.write.database import DatabaseInput, check_table, write_table
+from mutuals.write.database import check_table, write_table
+from mutuals.write.inputs import DatabaseInput
 
 ANN, BOB = UUID(int=0xA), UUID(int=0xB)
 OLD = "CREATE TABLE out (user_a bigint, user_b bigint); INSERT INTO out VALUES (8, 9);"

@@ -17,7 +17,7 @@ from mutuals.write.options import WriteOptions
 
 if TYPE_CHECKING:
     from mutuals.graph.results import Results
-    from mutuals.write.output import Inputs
+    from mutuals.write.inputs import Inputs
 
 Answer = TypeVar("Answer")
 
@@ -40,10 +40,9 @@ def ask(job: Callable[[], Answer], label: str = "Reading") -> Answer:
 def check_file_output(flag: str, file: str, sources: Sequence[str], options: Mapping[str, Any]) -> None:
     """Refuse now a place for a model or a report that would fail after the work, or replace an input."""
     from mutuals.quality.files import check_file
-    from mutuals.write.output import places
 
     try:
-        aside(lambda: check_file(file, places(_inputs(sources, options))))
+        aside(lambda: check_file(file, _inputs(sources, options)))
     except MutualsError as error:
         raise type(error)(re.sub(r"(?<!\S)-o(?!\S)", flag, str(error))) from None
 
@@ -79,7 +78,7 @@ def write_job(
 def _inputs(sources: Sequence[str], options: Mapping[str, Any]) -> "Inputs":
     """Every file and table that the job reads, its rules included."""
     from mutuals.storage.address import is_database_url
-    from mutuals.write.database import DatabaseInput
+    from mutuals.write.inputs import DatabaseInput
 
     named = [*sources, *(source for value in options.values() if isinstance(value, Each) for source in value)]
     named += [options[name] for name in ("model", "later", "state") if name in options]

@@ -1,15 +1,15 @@
 """Writing one small file: a model or a report."""
 
-from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from mutuals.errors import UsageError
+from mutuals.write.inputs import Inputs
 from mutuals.write.options import COMPRESSIONS
 from mutuals.write.publish import check_destination, publish
 from mutuals.write.stream import compressor
 
 
-def check_file(destination: str, inputs: Sequence[str] = ()) -> None:
+def check_file(destination: str, inputs: Inputs = ()) -> None:
     checked = check_destination(destination, inputs=inputs, overwrite=True)
     if checked.is_folder or checked.location is None:
         raise UsageError(f"{checked.name} is not a file; name one")

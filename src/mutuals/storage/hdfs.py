@@ -11,7 +11,7 @@ import pyarrow as pa
 from hdfs_native import Client, FileReader, FileStatus, WriteOptions
 
 from mutuals.storage.remote import Upload, as_os_error, remote
-from mutuals.storage.stores import Entry, exchange_by_renaming
+from mutuals.storage.stores import Entry
 
 
 class HdfsStore:
@@ -55,8 +55,8 @@ class HdfsStore:
         with as_os_error():
             self._client.rename(source, target, overwrite=True)
 
-    def exchange(self, staged: str, target: str) -> None:
-        exchange_by_renaming(self, staged, target)
+    def exchange(self, staged: str, target: str) -> bool:
+        return False
 
     @remote
     def copy_access(self, source: str, target: str) -> None:

@@ -1,6 +1,8 @@
 """The local disk."""
 
+import ctypes
 import os
+import shutil
 import stat
 import sys
 from contextlib import suppress
@@ -8,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from mutuals.storage.stores import Entry, exchange_by_renaming
+from mutuals.storage.stores import Entry
 
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 _ACLS = ("system.posix_acl_access", "system.posix_acl_default") if sys.platform == "linux" else ()
@@ -41,8 +43,6 @@ class LocalStore:
 
     def delete(self, path: str) -> None:
         if os.path.isdir(path):
-            import shutil
-
             shutil.rmtree(path)
         else:
             os.unlink(path)
@@ -53,13 +53,10 @@ class LocalStore:
     def rename(self, source: str, target: str) -> None:
         os.replace(source, target)
 
-    def exchange(self, staged: str, target: str) -> None:
-        """Swap two folders: in one step where the system and the file system can."""
-        import ctypes
-
+    def exchange(self, staged: str, target: str) -> bool:
         swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
-        if not swap or swap(_AT_FDCWD, os.fsencode(staged), _AT_FDCWD, os.fsencode(target), _RENAME_EXCHANGE):
-            exchange_by_renaming(self, staged, target)
+        paths = _AT_FDCWD, os.fsencode(staged), _AT_FDCWD, os.fsencode(target)
+        return swap is not None and swap(*paths, _RENAME_EXCHANGE) == 0
 
     def copy_access(self, source: str, target: str) -> None:
         found = os.stat(source)

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -41,21 +41,9 @@ class RenamingStore(Store, Protocol):
 
     def make_folder(self, path: str) -> None: ...
     def rename(self, source: str, target: str) -> None: ...
-    def exchange(self, staged: str, target: str) -> None: ...
     def copy_access(self, source: str, target: str) -> None: ...
-
-
-def exchange_by_renaming(store: RenamingStore, staged: str, target: str) -> None:
-    """Swap two folders. A kill between the first two steps leaves the old one at `TARGET.earlier-*`."""
-    aside = f"{target}.earlier-{os.urandom(4).hex()}"
-    try:
-        store.rename(target, aside)
-        store.rename(staged, target)
-    except BaseException:
-        with suppress(OSError):  # fails unless the first step alone was taken
-            store.rename(aside, target)
-        raise
-    store.rename(aside, staged)
+    def exchange(self, staged: str, target: str) -> bool:
+        """Swap two folders in one step, or return False if this store cannot."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +76,10 @@ class Location:
         return Location(self.root, posixpath.join(self.path, name))
 
     @property
+    def scheme(self) -> str:
+        return self.root.partition(":")[0]
+
+    @property
     def store(self) -> Store:
         return _connect(self.root)
 
@@ -110,7 +102,7 @@ class Location:
 
     def identity(self) -> Hashable:
         """Equal for two names of one existing file or folder."""
-        if self.root.startswith("hdfs:"):
+        if self.scheme == "hdfs":
             # A NameNode has many names, so the file's own marks stand in for the cluster's.
             return self.path, self.entry()
         if self.root:

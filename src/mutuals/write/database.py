@@ -6,7 +6,7 @@ Rows gather in a temporary table while the job runs, so the real one is locked o
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,6 +16,7 @@ from mutuals.graph.ids import as_text
 from mutuals.storage.address import Address
 from mutuals.storage.database import Database, connect
 from mutuals.write.escape import json_arrays
+from mutuals.write.inputs import DatabaseInput, Inputs
 
 if TYPE_CHECKING:
     from mutuals.storage.session import Column, Session
@@ -25,34 +26,14 @@ _STAGE = f"mutuals_stage_{os.urandom(4).hex()}"
 _ID_COLUMNS = ("user_id", "candidate_id", "user_a", "user_b", "via")
 
 
-class DatabaseInput(NamedTuple):
-    """What a job reads from a database: `--table`, and `--query` with every `sql:` rule."""
-
-    url: str
-    table: str | None = None
-    queries: Sequence[str] = ()
-
-
-def check_table(
-    url: str,
-    table: str,
-    *,
-    overwrite: bool,
-    reads: Sequence[DatabaseInput] = (),
-    columns: Sequence[str] | None = None,
-) -> None:
+def check_table(url: str, table: str, *, overwrite: bool, reads: Inputs = ()) -> None:
     """Refuse a table that must not be written, changing nothing."""
     with _writing(url) as (session, name):
-        _check(session, name, table, overwrite, reads, columns)
+        _check(session, name, table, overwrite, reads, None)
 
 
 def write_table(
-    reader: pa.RecordBatchReader,
-    url: str,
-    table: str,
-    *,
-    overwrite: bool,
-    reads: Sequence[DatabaseInput] = (),
+    reader: pa.RecordBatchReader, url: str, table: str, *, overwrite: bool, reads: Inputs = ()
 ) -> None:
     """Create `table`, or replace its rows. It is never dropped, so its indexes, grants and views stay."""
     schema = reader.schema
@@ -108,7 +89,7 @@ def _check(
     database: str,
     table: str,
     overwrite: bool,
-    reads: Sequence[DatabaseInput],
+    reads: Inputs,
     columns: Sequence[str] | None,
 ) -> tuple[str, "dict[str, Column] | None"]:
     """The table's SQL, and its columns if it exists."""
@@ -122,7 +103,7 @@ def _check(
     changed = session.tables_changed(target)
     if not changed:
         raise OutputError(f"{subject} is not a plain table; choose another --output-table")
-    for read in reads:
+    for read in (each for each in reads if isinstance(each, DatabaseInput)):
         with Database(read.url) as source:
             if changed & source.tables_read(read.queries, read.table):
                 raise UsageError(f"{subject} is an input of this job; choose another --output-table")

@@ -2,17 +2,15 @@
 
 import os
 import re
-from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from mutuals.errors import MutualsError, OutputError, UsageError
-from mutuals.storage.address import Address, is_database_url
-from mutuals.storage.locations import expand, find_files, is_hidden
-from mutuals.storage.stores import Entry, Location, failing_as
+from mutuals.errors import OutputError, UsageError
+from mutuals.storage.stores import Location, failing_as
+from mutuals.write.inputs import Inputs, refuse_input
+from mutuals.write.staging import is_staging
 
-STAGING_SUFFIX = ".mutuals-staging"
 # Hadoop's checksum files included, so that a result of the job that we replace counts as one.
 _RESULT_FILE = re.compile(r"\.?(part-r-\d{5,}(\.\w+)*|_SUCCESS(\.crc)?)")
 _DESCRIPTOR = re.compile(r"/dev/(stderr|fd/\d+)|/proc/\w+/fd/\d+")
@@ -30,9 +28,14 @@ class Destination:
     def is_folder(self) -> bool:
         return self.kind == "folder"
 
+    @property
+    def is_empty_folder(self) -> bool:
+        """It is filled where it stands, as it may be a mount point, or all that the user owns."""
+        return self.is_folder and self.exists and not self.holds_result
+
 
 def check_destination(
-    destination: str | None, *, inputs: Sequence[str], overwrite: bool, folder: bool = False
+    destination: str | None, *, inputs: Inputs, overwrite: bool, folder: bool = False
 ) -> Destination:
     """Refuse a destination that cannot or must not be written, changing nothing.
 
@@ -55,7 +58,7 @@ def check_destination(
                 raise OutputError(f"{name} is a file, not a folder; choose another name for -o")
             if entry.size is None:
                 return Destination(name, "stream", given, exists=True)
-        _refuse_input(name, location, entry, inputs)
+        refuse_input(name, location, entry, inputs)
         if _DESCRIPTOR.fullmatch(name):
             return Destination(name, "stream", given, exists=True)
         folder = folder or bool(entry and entry.is_folder)
@@ -71,10 +74,10 @@ def check_destination(
 
 
 def _holds_result(name: str, location: Location, overwrite: bool) -> bool:
-    children = [child for child in location.children() if not child.name.endswith(STAGING_SUFFIX)]
+    children = [child for child in location.children() if not is_staging(child.name)]
     if not children:
         return False
-    if location.root.startswith("s3:"):
+    if location.scheme == "s3":
         raise OutputError(
             f"{name} is not empty, and S3 cannot replace a folder in one step; choose a new one"
         )
@@ -99,46 +102,9 @@ def _check_local_access(destination: Destination, path: str) -> None:
         raise OutputError(
             f"{name} is a mount point or the current folder, so cannot be replaced; name one inside it"
         )
-    filled_in_place = destination.is_folder and destination.exists and not destination.holds_result
-    for needed in [path] * destination.exists + [parent] * (not filled_in_place):
+    changed = [path] if destination.exists else []
+    if not destination.is_empty_folder:
+        changed.append(parent)
+    for needed in changed:
         if not os.access(needed, os.W_OK):
             raise OutputError(f"cannot write {name}: {needed} is read-only")
-
-
-def _refuse_input(name: str, location: Location, entry: Entry | None, inputs: Sequence[str]) -> None:
-    replaced = {location.identity()} if entry else set()
-    if entry and entry.is_folder:
-        replaced |= _identities([location / child.name for child in location.children()])
-    # A result inside an input folder would be read as friendships by the next run.
-    above, inner = [], location
-    while not is_hidden(inner.name) and inner.parent != inner:
-        inner = inner.parent
-        above.append(inner)
-    enclosing = _identities(above)
-    for text in map(os.fspath, inputs):
-        if text == "-":
-            with suppress(OSError):
-                if (os.fstat(0).st_dev, os.fstat(0).st_ino) in replaced:
-                    raise UsageError(
-                        f"-o {name} would replace the file on standard input; choose another name"
-                    )
-            continue
-        if is_database_url(text):
-            address = Address.parse(text)
-            if not address.is_sqlite:
-                continue
-            text = address.name
-        given = Location.parse(text)
-        if given.root.partition(":")[0] != location.root.partition(":")[0]:
-            continue
-        named = _identities([match for match, _ in expand(given)])
-        if named & enclosing:
-            raise UsageError(f"-o {name} is inside the input {given}; choose a place outside it")
-        with suppress(MutualsError):  # an input that cannot be read is the reader's to report
-            named |= _identities([file.location for file in find_files([text]) if file.location and replaced])
-        if named & replaced:
-            raise UsageError(f"-o {name} would replace the input {given}; choose another name")
-
-
-def _identities(locations: Sequence[Location]) -> set[Hashable]:
-    return {location.identity() for location in locations if location.entry()}

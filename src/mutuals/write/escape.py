@@ -1,6 +1,5 @@
 """Ids as each text format spells them. Every function takes all of a graph's ids at once."""
 
-import unicodedata
 from collections.abc import Mapping
 
 import numpy as np
@@ -98,17 +97,13 @@ def cell_widths(ids: pa.Array) -> NDArray[np.int64]:
     lengths, text = to_numpy(pc.utf8_length(ids)), _utf8_of(ids).decode()
     if text.isascii():
         return lengths
+    from rich.cells import cell_len
+
     distinct = set(text)
     cells = np.zeros(ord(max(distinct)) + 1, np.uint8)
-    cells[list(map(ord, distinct))] = list(map(_cells, distinct))
+    cells[list(map(ord, distinct))] = list(map(cell_len, distinct))
     each = cells[np.frombuffer(text.encode("utf-32-le"), "<u4")]
     return np.add.reduceat(each, running_total(lengths)[:-1], dtype=np.int64)
-
-
-def _cells(character: str) -> int:
-    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
-        return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
 
 
 def padded(ids: pa.Array, spaces: NDArray[np.int64]) -> pa.Array:

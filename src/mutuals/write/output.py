@@ -1,26 +1,26 @@
 """Results to the place that the options name: standard output, a file, a folder of parts or a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, BinaryIO
 
 from mutuals.errors import UsageError
 from mutuals.graph.results import Results
 from mutuals.storage.address import is_database_url
-from mutuals.write.database import DatabaseInput, check_table, write_table
+from mutuals.write.database import check_table, write_table
+from mutuals.write.inputs import Inputs
 from mutuals.write.options import WriteOptions
 from mutuals.write.parts import split
 from mutuals.write.publish import Publication, check_destination, publish
 from mutuals.write.stream import Sink, write_stream, writer_for
 
-# What a job reads, and so must not replace: paths and URLs, and tables of databases.
-Inputs = Sequence[str | DatabaseInput]
+__all__ = ["Inputs", "check_output", "names_folder", "publishing", "write_results"]
 
 
 def check_output(options: WriteOptions, inputs: Inputs) -> None:
     """Refuse a destination that `write_results` would refuse. Nothing is changed."""
     if options.output and options.output_table is not None:
-        check_table(options.output, options.output_table, overwrite=options.overwrite, reads=_tables(inputs))
+        check_table(options.output, options.output_table, overwrite=options.overwrite, reads=inputs)
     else:
         check_destination(options.output, **_destination(options, inputs))
 
@@ -33,8 +33,8 @@ def write_results(
 ) -> None:
     """Write all of `results` or nothing, and never over `inputs`. A single file is written `through`."""
     if options.output and options.output_table is not None:
-        rows, reads = results.reader(), _tables(inputs)
-        write_table(rows, options.output, options.output_table, overwrite=options.overwrite, reads=reads)
+        rows = results.reader()
+        write_table(rows, options.output, options.output_table, overwrite=options.overwrite, reads=inputs)
         return
     with publishing(options, inputs) as out:
         if out.is_folder:
@@ -56,15 +56,7 @@ def publishing(options: WriteOptions, inputs: Inputs) -> AbstractContextManager[
     return publish(options.output, **_destination(options, inputs))
 
 
-def _tables(inputs: Inputs) -> list[DatabaseInput]:
-    return [each for each in inputs if isinstance(each, DatabaseInput)]
-
-
-def places(inputs: Inputs) -> list[str]:
-    return [each.url if isinstance(each, DatabaseInput) else each for each in inputs]
-
-
 def _destination(options: WriteOptions, inputs: Inputs) -> dict[str, Any]:
     if is_database_url(options.output):
         raise UsageError("-o names a database; add --output-table NAME")
-    return {"inputs": places(inputs), "overwrite": options.overwrite, "folder": options.parts is not None}
+    return {"inputs": inputs, "overwrite": options.overwrite, "folder": options.parts is not None}

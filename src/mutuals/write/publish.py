@@ -3,22 +3,30 @@
 S3 cannot rename. There an object appears when its upload ends, and a folder counts once it has `_SUCCESS`.
 """
 
-import os
 import sys
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import BinaryIO, cast
 
 from mutuals.errors import OutputError
 from mutuals.storage.stores import Location, RenamingStore, failing_as
-from mutuals.write.destination import STAGING_SUFFIX, Destination, check_destination
+from mutuals.write.destination import Destination, check_destination
+from mutuals.write.inputs import Inputs
 from mutuals.write.part import Part
+from mutuals.write.staging import (
+    is_staging,
+    remove,
+    remove_abandoned,
+    replace_folder,
+    restore_folder,
+    staging_place,
+)
 
-__all__ = ["Destination", "Publication", "Staging", "check_destination", "publish"]
+__all__ = ["Publication", "Staging", "check_destination", "publish"]
 
-_ABANDONED_AFTER_SECONDS = 24 * 3600
+_PART_PREFIX = "part-r-"
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,7 @@ class Staging:
         """The names of the finished parts."""
         with failing_as(OutputError, f"cannot write {self.name}"):
             children = self.folder.children() if self.folder.entry() else []
-        return [child.name for child in children if child.name.startswith("part-r-")]
+        return [child.name for child in children if child.name.startswith(_PART_PREFIX)]
 
     @contextmanager
     def write_part(self, number: int, suffix: str = "") -> Iterator[BinaryIO]:
@@ -88,7 +96,7 @@ class _File(Publication):
         super().__init__(name)
         self._target = target
         self._replaces = replaces
-        self._staged = _staging_place(target.parent, target)
+        self._staged = staging_place(target.parent, target)
 
     def begin(self) -> None:
         self._part = Part(self._target.store.create(self._staged.path), self.name)
@@ -103,7 +111,7 @@ class _File(Publication):
     def discard(self) -> None:
         super().discard()
         if self._staged != self._target:
-            _remove(self._staged)
+            remove(self._staged)
 
 
 class _Folder(Publication):
@@ -113,9 +121,8 @@ class _Folder(Publication):
         super().__init__(destination.name)
         self._target = target
         self._replaces = destination.holds_result
-        # An empty folder is filled where it stands: it may be a mount point, or all that the user owns.
-        self._in_place = destination.exists and not self._replaces
-        self._staged = _staging_place(target if self._in_place else target.parent, target)
+        self._in_place = destination.is_empty_folder
+        self._staged = staging_place(target if self._in_place else target.parent, target)
         self._count = 0
 
     @property
@@ -143,45 +150,50 @@ class _Folder(Publication):
         super().commit()
         if not isinstance(store := self._target.store, RenamingStore):
             return
-        names = [child.name for child in self._staged.children()]
-        for name in filter(_is_staging, names):  # left by a task that was killed and retried
-            store.delete((self._staged / name).path)
-        if self._replaces:
+        for child in self._staged.children():
+            if is_staging(child.name):  # left by a task that was killed and retried
+                store.delete((self._staged / child.name).path)
+        if self._replaces or self._in_place:
             # The folder may have gained other files while the job ran.
-            check_destination(str(self._target), inputs=(), overwrite=True)
-            store.exchange(self._staged.path, self._target.path)
+            check_destination(str(self._target), inputs=(), overwrite=self._replaces)
+        if self._replaces:
+            replace_folder(store, self._staged, self._target)
         elif self._in_place:
-            check_destination(str(self._target), inputs=(), overwrite=False)
-            for name in [*(name for name in names if name.startswith("part-")), "_SUCCESS"]:
+            for name in [*self.staging.parts(), "_SUCCESS"]:
                 store.rename((self._staged / name).path, (self._target / name).path)
+            remove(self._staged)
         else:
             store.rename(self._staged.path, self._target.path)
-        _remove(self._staged)
 
     def discard(self) -> None:
         super().discard()
         if self._staged != self._target:
-            _remove(self._staged)
-        elif self._staged.entry():
-            names = [child.name for child in self._staged.children()]
-            for name in names if "_SUCCESS" not in names else ():
-                if name.startswith("part-r-"):
-                    _remove(self._staged / name)
+            remove(self._staged)
+        elif not (self._target / "_SUCCESS").entry():
+            for name in self.staging.parts():
+                remove(self._target / name)
 
 
 @contextmanager
 def publish(
-    destination: str | None, *, inputs: Sequence[str], overwrite: bool, folder: bool = False
+    destination: str | None, *, inputs: Inputs, overwrite: bool, folder: bool = False
 ) -> Iterator[Publication]:
     """Open a result (see `check_destination`), and publish it if the block ends well."""
-    checked = check_destination(destination, inputs=inputs, overwrite=overwrite, folder=folder)
+    check = partial(check_destination, destination, inputs=inputs, overwrite=overwrite, folder=folder)
+    checked = check()
     target = checked.location
     publication: Publication
     if target is None or checked.kind == "stream":
         publication = _Stream(target, checked.name)
     else:
         with failing_as(OutputError, f"cannot write {checked.name}"):
-            _prepare(target, checked)
+            if overwrite and not checked.exists and restore_folder(target):
+                checked = check()
+            if isinstance(store := target.store, RenamingStore):
+                store.make_folder(target.parent.path)
+                remove_abandoned(target.parent, target)
+                if checked.is_folder and checked.exists:
+                    remove_abandoned(target, target)
         if checked.is_folder:
             publication = _Folder(target, checked)
         else:
@@ -200,42 +212,10 @@ def _all_or_nothing(publication: Publication) -> Iterator[None]:
         with failing_as(OutputError, action):
             publication.commit()
     except BaseException:
-        with suppress(OSError):
+        with suppress(OSError, OutputError):
             publication.discard()
         raise
 
 
-def _prepare(target: Location, destination: Destination) -> None:
-    """Make the folders above `target`, and clear away what killed runs left for it long ago."""
-    if not isinstance(store := target.store, RenamingStore):
-        return
-    store.make_folder(target.parent.path)
-    for folder in [target.parent] + [target] * (destination.is_folder and destination.exists):
-        with suppress(OSError):  # a folder may be open to writing and closed to listing
-            for child in folder.children():
-                ours = child.name.startswith(_staging_prefix(target)) and _is_staging(child.name)
-                if ours and time.time() - child.modified > _ABANDONED_AFTER_SECONDS:
-                    _remove(folder / child.name)
-
-
-def _staging_place(folder: Location, target: Location) -> Location:
-    if not isinstance(target.store, RenamingStore):
-        return target
-    return folder / f"{_staging_prefix(target)}{os.urandom(6).hex()}{STAGING_SUFFIX}"
-
-
-def _staging_prefix(target: Location) -> str:
-    return f".{target.name[:48]}."  # short enough for any file system's limit on names
-
-
-def _is_staging(name: str) -> bool:
-    return name.endswith(STAGING_SUFFIX)
-
-
 def _part_name(number: int, suffix: str) -> str:
-    return f"part-r-{number:05d}{suffix}"
-
-
-def _remove(location: Location) -> None:
-    with suppress(OSError):
-        location.store.delete(location.path)
+    return f"{_PART_PREFIX}{number:05d}{suffix}"

@@ -11,17 +11,24 @@ from numpy.typing import NDArray
 
 from mutuals.errors import OutputError
 from mutuals.graph.block import Block
-from mutuals.graph.ids import Mask, text_array
+from mutuals.graph.ids import Mask, bytes_of, text_array, words_of
 from mutuals.kernels.text import LINE_A_USER, Pieces, Words, format_rows
 from mutuals.notices import log
 from mutuals.write import escape
 from mutuals.write.dialects import DIALECTS
 from mutuals.write.options import Style
-from mutuals.write.pieces import NO_PIECES, pieces_of
 
 # More than a word, since Numba would compile a second kernel for a view of one word alone.
 _SLACK = 16
 _CHARACTER_NAMES = {"\t": "a tab", "\n": "a line break", "\r": "a line break", ",": "a comma"}
+
+
+def pieces_of(text: pa.LargeStringArray) -> Pieces:
+    starts, data = bytes_of(text)
+    return Pieces(starts.view(np.uint64), words_of(data, "="))
+
+
+NO_PIECES = pieces_of(text_array([]))._replace(starts=np.empty(0, np.uint64))
 
 
 class TextEncoder:
