@@ -103,6 +103,35 @@ def test_links_fade_by_their_half_life(mutuals, file, flags, expected):
     assert [(row[1], float(row[4])) for row in rows] == list(expected.items())
 
 
+def aged(half_lives, weight=1):
+    """Links of one age in which u and w share one of their two friends, and a new link far from them."""
+    old = [(a, b, 10**9 - half_lives, weight) for a, b in ("um", "mw", "ux", "wy")]
+    rows = [*old, ("p", "q", 10**9, 1)]
+    return mutuals.load(rows, columns=(1, 2), time=3, weight=4, half_life="1s")
+
+
+@pytest.mark.parametrize("half_lives", [0, 250, 251, 260, 270, 500])
+@pytest.mark.parametrize(("score", "expected"), [("cosine", 1 / 2), ("jaccard", 1 / 3)])
+def test_links_of_one_age_score_alike_however_old(half_lives, score, expected):
+    graph = aged(half_lives)
+    assert mutuals.score(graph, [("u", "w")], score=score)["score"].to_pylist() == [expected]
+    for k in (1, None):
+        assert mutuals.recommend(graph, k, ["u"], score=score)["score"].to_pylist() == [expected]
+
+
+@pytest.mark.parametrize(("half_lives", "weight"), [(501, 1), (5000, 1), (0, 1e-200), (400, 1e-50)])
+@pytest.mark.parametrize("score", ["cosine", "jaccard"])
+def test_weights_too_faint_to_square_are_refused(half_lives, weight, score):
+    graph = aged(half_lives, weight)
+    with pytest.raises(mutuals.InputError, match="over 500 half-lives old"):
+        mutuals.recommend(graph, score=score)
+    assert mutuals.recommend(graph, users=["u"])["candidate_id"].to_pylist() == ["w"]
+
+
+def test_a_weight_of_0_is_not_faint():
+    assert mutuals.score(aged(5000, 0), [("u", "w")], score="cosine")["score"].to_pylist() == [0]
+
+
 def test_times_without_a_half_life_get_a_warning(mutuals, file):
     assert "without --half-life" in mutuals("recommend", file("in.csv", DATED), "--time", "since").err
 

@@ -76,6 +76,14 @@ def test_new_links_are_weighed_as_the_exports_are(serve, state, weight, of_old):
         assert {row["candidate_id"]: row["score"] for row in rows} == expected
 
 
+def test_links_too_old_for_cosine_refuse_that_score_alone(serve):
+    export = pa.table({"source": ["u", "v"], "target": ["v", "w"], "at": ["2020-01-01", "2024-01-01"]})
+    client = serve(export, time="at", half_life="1d")
+    reply = client.request("GET", "/recommendations", params={"user": "u", "score": "cosine"})
+    assert (reply.status_code, "half-lives" in reply.text) == (422, True)
+    assert client.suggested("u") == ["w"]
+
+
 def test_uuids_match_in_any_spelling_and_stay_uuids(serve, state):
     a, b, c, d = (uuid.UUID(int=0xABCDEF << 100 | number) for number in range(4))
     export = pa.table({"source": pa.array([a.bytes], pa.uuid()), "target": pa.array([b.bytes], pa.uuid())})

@@ -144,6 +144,11 @@ def test_a_first_id_that_repeats_only_between_parts_is_seen(same, saved):
     assert same(saved([*rated, "5 9 1\n"]))[0]
 
 
+def test_links_too_old_for_cosine_are_refused(same, saved):
+    path = saved(["source,target,since\n", *(f"{a},{b},{2000 + a % 20}-01-01\n" for a, b in RING)])
+    assert "over 500 half-lives old" in same(path, time="since", half_life="1d", score="cosine")
+
+
 def test_dates_are_read_and_aged_as_one_column(same, saved):
     days = [f"{a},{b},{3 + a % 5:02}/0{1 + b % 9}/2024\n" for a, b in RING]
     path = saved(["source,target,since\n", *days, "1,50,25/12/2024\n"])

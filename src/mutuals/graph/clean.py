@@ -7,7 +7,7 @@ from mutuals.graph.build import build_and_tally
 from mutuals.graph.graph import Graph, LinkMeaning
 from mutuals.graph.links import Links
 from mutuals.graph.people import IdOrder, IdType, number_people
-from mutuals.graph.weights import link_weights
+from mutuals.graph.weights import has_faint_links, link_weights
 from mutuals.notices import counted, log
 
 _MEANINGS = {
@@ -63,7 +63,8 @@ def build_graph(
         example,
     )
     description = report(raw.description, counts, links)
-    return Graph(people, links, lists, description, half_life, as_of, raw.weight is not None)
+    faint = has_faint_links(raw, weights)
+    return Graph(people, links, lists, description, half_life, as_of, raw.weight is not None, faint)
 
 
 def check_links(links: int, self_links: int, raw: Links) -> None:

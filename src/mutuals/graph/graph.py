@@ -26,6 +26,8 @@ class Graph:
     as_of: float | None = None
     # Whether a column gave weights. Decay alone also fills those in `lists`.
     read_weights: bool = False
+    # Whether some weights are too small for the scores that square them.
+    has_faint_links: bool = False
 
     @cached_property
     def named_by(self) -> Rows:

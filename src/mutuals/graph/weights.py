@@ -12,6 +12,12 @@ from mutuals.graph.links import Links
 # Taylor's series of 2 ** x, whose terms are (x ln 2) ** n / n!. For |x| <= 0.5 the rest is below 1e-17.
 _SERIES = np.cumprod([1, *(0.6931471805599453 / n for n in range(1, 14))])
 _HALVINGS_TO_ZERO = 1100
+# The square of a smaller weight comes close to the smallest float64.
+_FAINTEST = 2.0**-500
+FAINT_LINKS = (
+    "jaccard and cosine cannot be computed, since some links are over 500 half-lives old or weigh below "
+    "1e-150; choose a longer --half-life or another --score, or drop such links with --where"
+)
 
 
 def link_weights(
@@ -27,6 +33,13 @@ def link_weights(
     as_of = float(times.max()) if as_of is None else as_of
     decayed = decay(times, half_life, as_of)
     return decayed if weights is None else decayed * weights, as_of
+
+
+def has_faint_links(raw: Links, weights: Weights | None) -> bool:
+    """Whether a link that should weigh something is too light to be squared."""
+    if weights is None or weights.min() >= _FAINTEST:
+        return False
+    return raw.weight is None or bool(floats(raw.weight)[weights < _FAINTEST].any())
 
 
 def decay(times: Weights, half_life: float, as_of: float) -> Weights:

@@ -16,6 +16,8 @@ from mutuals.kernels.jit import helper
 from mutuals.kernels.rows import Indices, Rows
 
 UNNORMALISED, JACCARD, COSINE = 0, 1, 2
+# NumPy scalars, since the GPU takes a plain float for 32 bits.
+_TINY_PRODUCT, _RESCALE = np.float64(2.0**-1000), np.float64(2.0**500)
 
 
 class Plan(NamedTuple):
@@ -100,8 +102,11 @@ def normalised(normaliser: int, total: Any, user_size: Any, candidate_size: Any)
         return total
     if normaliser == JACCARD:
         divisor = user_size + candidate_size - total
-    else:
+    elif user_size * candidate_size >= _TINY_PRODUCT:
         divisor = math.sqrt(user_size * candidate_size)
+    else:
+        # A power of two keeps the product from underflowing, and changes no digit.
+        divisor = math.sqrt((user_size * _RESCALE) * (candidate_size * _RESCALE)) / _RESCALE
     return total / divisor if divisor > 0.0 else 0.0
 
 

@@ -8,7 +8,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from mutuals.errors import InputError
 from mutuals.graph.graph import Graph, LinkMeaning
+from mutuals.graph.weights import FAINT_LINKS
 from mutuals.kernels.drop_links import drop_links
 from mutuals.kernels.plan import Plan
 from mutuals.kernels.row_facts import sum_squared_weights
@@ -32,6 +34,8 @@ def make_plan(graph: Graph, score: str, rules: Rules, threads: int | None = None
 
 
 def _new_plan(graph: Graph, score: str, rules: Rules, threads: int | None) -> Plan:
+    if graph.has_faint_links and SCORES[score].normaliser:
+        raise InputError(FAINT_LINKS)
     lists, named_by = graph.lists, graph.named_by
     unseen = either(rules.removed, rules.private)
     if unseen.size or rules.excluded.items.size:

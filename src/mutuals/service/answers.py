@@ -11,6 +11,7 @@ from mutuals.engines.given_pairs import pair_block
 from mutuals.engines.local import run_locally, walk
 from mutuals.engines.passes import explained, scored
 from mutuals.graph.block import Block
+from mutuals.graph.weights import FAINT_LINKS
 from mutuals.kernels.row_facts import sum_over_items
 from mutuals.kernels.rows import NO_FLAGS, NO_NUMBERS, Indices
 from mutuals.quality.model import Model
@@ -53,7 +54,10 @@ class Answers:
         self.default_score = "model" if model else options.score or "mutual"
 
     def task(self, names: list[str], ranking: Ranking) -> Task:
-        return self._task(self._find(names), ranking)
+        task = self._task(self._find(names), ranking)
+        if task.job.plan.normaliser and self.live.graph.has_faint_links:
+            raise Refused(422, FAINT_LINKS)
+        return task
 
     def _task(self, users: Indices, ranking: Ranking) -> Task:
         score, model = ranking.score or self.default_score, None

@@ -12,8 +12,9 @@ from mutuals.arrays import to_arrow
 from mutuals.errors import InputError
 from mutuals.graph.ids import convert, is_text
 from mutuals.graph.people import number_people
-from mutuals.graph.weights import link_weights
+from mutuals.graph.weights import FAINT_LINKS, has_faint_links, link_weights
 from mutuals.kernels.rows import NO_INDICES, NO_NUMBERS
+from mutuals.query.scores import SCORES
 from mutuals.read.pieces import Piece
 from mutuals.spark.chunks import Chunk
 from mutuals.spark.parcel import Lists, grouped, pack
@@ -51,7 +52,10 @@ class Dealer:
     def _weights(self, chunk: Chunk) -> NDArray[np.float64]:
         if not (self.setting.weighted and len(chunk.source)):
             return NO_NUMBERS
-        weights, _ = link_weights(chunk.measures(self.dates), self.half_life, self.as_of)
+        measures = chunk.measures(self.dates)
+        weights, _ = link_weights(measures, self.half_life, self.as_of)
+        if SCORES[self.setting.options.score or "mutual"].normaliser and has_faint_links(measures, weights):
+            raise InputError(FAINT_LINKS)
         assert weights is not None
         return weights
 
