@@ -152,7 +152,7 @@ def test_an_empty_rule_is_valid(file, text, name):
         ("7\n1.23457E+17\n", "hide", "line 2.*lost digits"),
         ('7\n"8\n9\n', "hide", "line 2.*quote"),
         ("7\n".encode("utf-16"), "hide", "save the file of --hide as UTF-8"),
-        ('{"id": 7}\n{"id"\n', "hide", "JSON Lines"),
+        ('{"id": 7}\n{"id"\n', "hide", "line 2.*no JSON object"),
         (gzip.compress(b"7\n8\n")[:-6], "hide", "cannot read"),
     ],
 )
@@ -218,3 +218,26 @@ def test_standard_input_is_read_once(monkeypatch):
     assert read("-", "hide") == ["7"]
     with pytest.raises(UsageError, match="only once"):
         read("-", "hide")
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "expected"),
+    [
+        ('{"user_id": 7}\n{"user_id": "ann"}\n', "hide", ["7", "ann"]),
+        ('{"user_id": "2024-01-31"}\n', "hide", ["2024-01-31"]),
+        ('{"user_id": 123456789012345678901234567890}\n', "hide", ["123456789012345678901234567890"]),
+        ('{"user_id": 7, "risk": NaN, "by": {"id": 1}, "active": true}\n', "hide", ["7"]),
+        ('{"user": 7, "blocked": [8, "ann"]}\n{"user": 1, "blocked": []}\n', "exclude", ["7>8", "7>ann"]),
+        ('{"user": 7, "group": true}\n', "groups", ["7>true"]),
+    ],
+)
+def test_json_lines_give_ids_as_they_are_written(file, text, name, expected):
+    assert read(file(text), name) == expected
+
+
+def test_json_lines_may_change_their_ids_type_far_down(file, monkeypatch):
+    monkeypatch.setattr(lines, "BLOCK_BYTES", 64)
+    text = '{"user": 7, "blocked": [8]}\n' * 20 + '{"user": "ann", "blocked": ["bob", NaN]}\n'
+    with pytest.raises(InputError, match="no id"):
+        read(file(text), "exclude")
+    assert read(file(text.replace(", NaN", "")), "exclude") == ["7>8"] * 20 + ["ann>bob"]

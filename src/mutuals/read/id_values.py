@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from mutuals.arrays import to_arrow, to_numpy
 from mutuals.errors import InputError
 from mutuals.graph.ids import Mask, decoded, is_text, mask_of
+from mutuals.read.cells import trimmed
 
 Column = TypeVar("Column", pa.Array, pa.ChunkedArray)
 
@@ -65,7 +66,7 @@ def _clean(array: pa.Array, where: str, first_row: int) -> pa.Array:
             raise _wrong_type(where, "binary, not UTF-8,") from None
     if not is_text(array.type):
         raise _wrong_type(where, str(kind))
-    array = pc.utf8_trim_whitespace(array)
+    array = trimmed(array)
     refuse(to_numpy(pc.binary_length(array)) == 0, drop_them)
     return array
 

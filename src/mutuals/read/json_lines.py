@@ -39,12 +39,8 @@ def is_json_lines(block: TextBlock) -> bool:
 
 
 def settle_json(blocks: Sequence[TextBlock], options: ReadOptions, keys: Sequence[str]) -> JsonLayout:
-    values: dict[str, list[Any]] = {}
     heads = [without_comments(block.head(SAMPLE_BYTES))[0] for block in blocks]
-    for head in heads:
-        for _, record in _records(head):
-            for key, value in record.items():
-                values.setdefault(key, []).append(value)
+    values = _values_by_key(heads)
     # Writers leave out null values, so a status may first appear far below the sample.
     late = [] if "status" in (*values, *keys) else ["status"]
     fallback = (0, 1) if len(values) == 2 else None
@@ -67,13 +63,39 @@ def parse_json(block: TextBlock, layout: JsonLayout) -> Piece:
     table = _read(block, layout.schema)
 
     def column(at: int) -> pa.Array:
-        values = table[layout.columns.names[at]].combine_chunks()
-        if not is_list(values.type):
-            return written(values)
-        return type(values).from_arrays(values.offsets, written(values.values))
+        return _written(table[layout.columns.names[at]])
 
     piece = take_links(column, layout.columns, _places(block, len(table)), block.partition, from_text=True)
     return replace(piece, comments=comments).to_keep()
+
+
+def json_table(blocks: Sequence[TextBlock]) -> pa.Table:
+    """As text, every key of the first lines that holds no objects."""
+    values = _values_by_key([without_comments(blocks[0].head(SAMPLE_BYTES))[0]])
+    flat = {key: sample for key, sample in values.items() if not _holds_objects(sample)}
+    schema = pa.schema([(key, _type_of(sample, True)) for key, sample in flat.items()])
+    tables = [_read(without_comments(block)[0], schema) for block in blocks]
+    texts = [pa.table({key: _written(table[key]) for key in flat}) for table in tables]
+    return pa.concat_tables(texts, promote_options="permissive")
+
+
+def _values_by_key(blocks: Sequence[TextBlock]) -> dict[str, list[Any]]:
+    values: dict[str, list[Any]] = {}
+    for _, record in chain.from_iterable(map(_records, blocks)):
+        for key, value in record.items():
+            values.setdefault(key, []).append(value)
+    return values
+
+
+def _holds_objects(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_objects, value)))
+
+
+def _written(column: pa.ChunkedArray) -> pa.Array:
+    values = column.combine_chunks()
+    if not is_list(values.type):
+        return written(values)
+    return type(values).from_arrays(values.offsets, written(values.values))
 
 
 def _places(block: TextBlock, rows: int) -> Place:

@@ -15,8 +15,8 @@ from mutuals.graph.links import Links
 from mutuals.read.cells import is_list, shown
 from mutuals.read.frames import read_object
 from mutuals.read.id_values import clean_ids
-from mutuals.read.json_lines import is_json_lines
-from mutuals.read.lines import TextBlock, text_blocks, unpacked
+from mutuals.read.json_lines import is_json_lines, json_table
+from mutuals.read.lines import text_blocks, unpacked
 from mutuals.read.options import rule_query
 from mutuals.read.pieces import of_one_type
 from mutuals.read.rule_columns import IsPerson, Rule, choose_id_columns
@@ -67,19 +67,8 @@ def _file_ids(file: InputFile, rule: Rule) -> Iterator[list[pa.Array]]:
         # --encoding is for the input alone.
         raise InputError(f"{str(error).rpartition(';')[0]}; save the file of {rule.flag} as UTF-8") from None
     if blocks and is_json_lines(blocks[0]):
-        return _table_ids(_json_table(blocks), rule, file.name)
+        return _table_ids(json_table(blocks), rule, file.name)
     return text_ids(blocks, rule)
-
-
-def _json_table(blocks: list[TextBlock]) -> pa.Table:
-    from pyarrow import json
-
-    try:
-        return json.read_json(pa.py_buffer(b"".join(block.data for block in blocks)))
-    except pa.ArrowInvalid as error:
-        raise InputError(
-            f"{blocks[0].name} cannot be read as JSON Lines ({error}); write one object a line"
-        ) from None
 
 
 def _table_ids(table: pa.Table, rule: Rule, name: str) -> Iterator[list[pa.Array]]:

@@ -20,9 +20,7 @@ _NAME = "the DataFrame"
 
 def read_frame(post: "Post", frame: Any, reading: ReadOptions, memory: int) -> Source:
     columns = _settle(post, frame, reading)
-    used = {columns.source, columns.target, columns.weight, columns.time, *columns.watched}
-    used |= {each.at for each in columns.filters}
-    chunks = post.scan(frame, partial(_read, columns, reading, memory), used=used)
+    chunks = post.scan(frame, partial(_read, columns, reading, memory), used=columns.used)
     return Source(chunks, lambda findings, notes: f"read a DataFrame, {columns}")
 
 
