@@ -1,5 +1,7 @@
 """What each split hides, seen through what `evaluate` then reports."""
 
+import uuid
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -107,3 +109,15 @@ def test_links_of_one_moment_cannot_be_split():
 def test_the_moment_of_a_split_is_shown_as_a_date_only_if_it_is_one(times, shown):
     table = pa.table({"source": [1, 2, 3], "target": [2, 3, 1], "at": times})
     assert mutuals.evaluate(table, time="at").split == f"those made from {shown} on"
+
+
+def test_a_split_by_date_finds_uuids_that_loading_has_respelled():
+    table = timed(circles(120))
+    source, target = (
+        [uuid.UUID(int=0xABC000 + each) for each in ends.to_pylist()] for ends in table.columns[:2]
+    )
+    typed = pa.array([each.bytes for each in source], pa.uuid())
+    mixed = pa.table(
+        [typed, pa.array([str(each).upper() for each in target]), table["at"]], table.column_names
+    )
+    assert mutuals.evaluate(mixed, time="at", id_type="string") == mutuals.evaluate(table, time="at")

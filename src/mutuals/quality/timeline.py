@@ -9,6 +9,7 @@ from mutuals.graph.buckets import Weights
 from mutuals.graph.build import build_rows, links_of
 from mutuals.graph.graph import Graph
 from mutuals.graph.links import Links
+from mutuals.graph.people import number_people
 from mutuals.graph.weights import decay, floats
 from mutuals.kernels.rows import Indices
 from mutuals.quality.splits import Split, new_links
@@ -31,7 +32,8 @@ class Timeline:
 
     @classmethod
     def of(cls, graph: Graph, raw: Links, as_of: float | None) -> "Timeline":
-        source, target = (graph.people.find(ids).astype(np.uint32) for ids in (raw.source, raw.target))
+        # Numbered as the graph was. `find` would miss an id that loading has respelled, as it may a UUID.
+        _, (source, target, _) = number_people([raw.source, raw.target, raw.loners], graph.people.order)
         weight = None if raw.weight is None else floats(raw.weight)
         return cls(graph, source, target, floats(raw.time), weight, as_of)
 
