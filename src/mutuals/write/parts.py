@@ -30,17 +30,18 @@ def split(
         return
     tasks = list(results.tasks())
     counting = replace(results, tasks=lambda: tasks, on_progress=lambda share: results.on_progress(share / 2))
-    kept, first_rows, spent = {}, [0], 0
+    kept, first_rows, bytes_seen = {}, [0], 0
     for number, block in enumerate(counting.map(lambda block: block)):
         first_rows.append(first_rows[-1] + len(block.candidates))
-        spent += sum(getattr(column, "nbytes", 0) for column in vars(block).values())
-        if spent <= _KEPT_BYTES:
+        bytes_seen += sum(getattr(column, "nbytes", 0) for column in vars(block).values())
+        if bytes_seen <= _KEPT_BYTES:
             kept[number] = block
 
     def cut(number: int) -> list[tuple[int, Encoded]]:
         block = kept.pop(number, None) or results.compute(tasks[number][0])
-        middles = first_rows[number] + (block.offsets[:-1] + block.offsets[1:]) // 2
-        part_of = np.minimum(middles * parts // max(first_rows[-1], 1), parts - 1)
+        # A user goes to the part that their central row falls in.
+        central_rows = first_rows[number] + (block.offsets[:-1] + block.offsets[1:]) // 2
+        part_of = np.minimum(central_rows * parts // max(first_rows[-1], 1), parts - 1)
         bounds = [*np.unique(part_of, return_index=True)[1], len(part_of)]
         return [(int(part_of[start]), encode(_users(block, start, end))) for start, end in pairwise(bounds)]
 
