@@ -241,3 +241,42 @@ def test_json_lines_may_change_their_ids_type_far_down(file, monkeypatch):
     with pytest.raises(InputError, match="no id"):
         read(file(text), "exclude")
     assert read(file(text.replace(", NaN", "")), "exclude") == ["7>8"] * 20 + ["ann>bob"]
+
+
+@pytest.mark.parametrize("beside", ["", ', "risk": NaN'])
+@pytest.mark.parametrize(
+    ("row", "name", "expected"),
+    [
+        ('"user_id": 7.0', "hide", ["7"]),
+        ('"user_id": "2.0"', "hide", ["2.0"]),
+        ('"user_id": 18446744073709551615', "hide", ["18446744073709551615"]),
+        ('"user_id": 7, "place": [[1, 2], [3]]', "hide", ["7"]),
+        ('"user": 7, "blocked": [9223372036854775809]', "exclude", ["7>9223372036854775809"]),
+        ('"user": 7, "blocked": [8.0, 9]', "exclude", ["7>8", "7>9"]),
+        ('"user": "2024-01-31", "blocked": ["2024-02-01"]', "exclude", ["2024-01-31>2024-02-01"]),
+    ],
+)
+def test_json_numbers_are_numbers(file, row, beside, name, expected):
+    assert read(file(f"{{{row}{beside}}}\n"), name) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "message"),
+    [
+        ('{"user_id": 1.2345678901234568e18}', "hide", "floats round"),
+        ('{"user_id": 1.5}', "hide", "fraction"),
+        ('{"user_id": 7, "user_id": 8}', "hide", "holds large_list"),
+        ('{"user": {"id": 7}}', "hide", "holds struct"),
+        ('{"user": 7, "blocked": {"id": 8}, "by": 9}', "exclude", "holds struct"),
+    ],
+)
+def test_json_values_that_are_no_ids_stop_the_run(file, text, name, message):
+    with pytest.raises(InputError, match=message):
+        read(file(text), name)
+
+
+@pytest.mark.parametrize("first", ['"at": 5', '"blocked": null', '"blocked": [], "note": null'])
+def test_a_json_key_may_get_its_first_value_far_down(file, monkeypatch, first):
+    monkeypatch.setattr(lines, "BLOCK_BYTES", 64)
+    text = f'{{"user": 3, {first}}}\n' * 20 + '{"user": 7, "blocked": [8], "note": {"by": 1}}\n'
+    assert read(file(text), "exclude") == ["7>8"]

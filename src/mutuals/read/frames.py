@@ -15,7 +15,7 @@ from mutuals.read.cells import Place
 from mutuals.read.id_values import clean_ids
 from mutuals.read.names import is_known_header, known_pairs
 from mutuals.read.numbers import as_weights
-from mutuals.read.python_values import column_of, is_collection
+from mutuals.read.python_values import column_of, is_collection, list_column_of
 from mutuals.read.tables import without_views
 from mutuals.read.times import to_seconds
 
@@ -108,9 +108,7 @@ def _from_mapping(mapping: Any) -> pa.Table:
     lists = list(map(list, values))
     if isinstance(mapping, dict) and _holds_columns(keys, lists):
         return pa.Table.from_arrays(list(map(column_of, lists)), keys)
-    offsets = to_arrow(np.cumsum([0, *map(len, lists)]))
-    friends = pa.LargeListArray.from_arrays(offsets, column_of(list(chain.from_iterable(lists))))
-    return pa.Table.from_arrays([column_of(keys), friends], ["user", "friends"])
+    return pa.Table.from_arrays([column_of(keys), list_column_of(lists)], ["user", "friends"])
 
 
 def _holds_columns(keys: list[Any], lists: list[list[Any]]) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -22,6 +22,7 @@ from mutuals.read.fields import without_comments
 from mutuals.read.lines import TextBlock
 from mutuals.read.options import ReadOptions
 from mutuals.read.pieces import Piece
+from mutuals.read.python_values import column_of, list_column_of
 from mutuals.read.sample import SAMPLE_BYTES
 
 _STRING_OR_SCALAR = r'"((?:[^"\\]|\\.)*)"|(-?\d[-+.\deE]*|true|false)'
@@ -40,7 +41,10 @@ def is_json_lines(block: TextBlock) -> bool:
 
 def settle_json(blocks: Sequence[TextBlock], options: ReadOptions, keys: Sequence[str]) -> JsonLayout:
     heads = [without_comments(block.head(SAMPLE_BYTES))[0] for block in blocks]
-    values = _values_by_key(heads)
+    values: dict[str, list[Any]] = {}
+    for _, record in chain.from_iterable(map(_records, heads)):
+        for key, value in record.items():
+            values.setdefault(key, []).append(value)
     # Writers leave out null values, so a status may first appear far below the sample.
     late = [] if "status" in (*values, *keys) else ["status"]
     fallback = (0, 1) if len(values) == 2 else None
@@ -70,25 +74,37 @@ def parse_json(block: TextBlock, layout: JsonLayout) -> Piece:
 
 
 def json_table(blocks: Sequence[TextBlock]) -> pa.Table:
-    """As text, every key of the first lines that holds no objects."""
-    values = _values_by_key([without_comments(blocks[0].head(SAMPLE_BYTES))[0]])
-    flat = {key: sample for key, sample in values.items() if not _holds_objects(sample)}
-    schema = pa.schema([(key, _type_of(sample, True)) for key, sample in flat.items()])
-    tables = [_read(without_comments(block)[0], schema) for block in blocks]
-    texts = [pa.table({key: _written(table[key]) for key in flat}) for table in tables]
-    return pa.concat_tables(texts, promote_options="permissive")
+    """Every key of every line. Values keep their types, so `7.0` is a number and an object is no id."""
+    bare = [block for block, _ in map(without_comments, blocks) if block.data.strip()]
+    if all(_opens_object(block) for block in bare):
+        with suppress(pa.ArrowInvalid, pa.ArrowTypeError):
+            table = pa.concat_tables([_inferred(block.data) for block in bare], promote_options="permissive")
+            if not any(map(_is_past_int64, table.columns)):
+                return table
+    # Arrow takes neither NaN, nor a key with values of several types, nor integers past int64.
+    records = [
+        record for block in bare for _, record in _records(block, object_pairs_hook=_with_repeats_listed)
+    ]
+    keys = dict.fromkeys(chain.from_iterable(records))
+    return pa.table({key: _column([record.get(key) for record in records]) for key in keys})
 
 
-def _values_by_key(blocks: Sequence[TextBlock]) -> dict[str, list[Any]]:
-    values: dict[str, list[Any]] = {}
-    for _, record in chain.from_iterable(map(_records, blocks)):
-        for key, value in record.items():
-            values.setdefault(key, []).append(value)
-    return values
+def _inferred(data: bytes) -> pa.Table:
+    table = _read_by_arrow(data, pa.schema([]), "infer")
+    # Text that looks like a time may still be an id.
+    dated = [key for key in table.schema if pa.types.is_timestamp(getattr(key.type, "value_type", key.type))]
+    return _read_by_arrow(data, _all_text(dated), "infer").select(table.column_names) if dated else table
 
 
-def _holds_objects(value: Any) -> bool:
-    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_objects, value)))
+def _is_past_int64(column: pa.ChunkedArray) -> bool:
+    values = pc.list_flatten(column, recursive=True) if is_list(column.type) else column
+    return pa.types.is_floating(values.type) and (pc.max(values).as_py() or 0) >= 2**63
+
+
+def _column(values: list[Any]) -> pa.Array:
+    if set(map(type, values)) - {type(None)} != {list}:
+        return column_of(values)
+    return list_column_of([value or [] for value in values])
 
 
 def _written(column: pa.ChunkedArray) -> pa.Array:
@@ -120,25 +136,34 @@ def _type_of(values: Sequence[Any], may_be_list: bool) -> pa.DataType:
 
 def _read(block: TextBlock, schema: pa.Schema) -> pa.Table:
     """The keys of `schema`, in its types or else as text."""
-    # Arrow 26 crashes on a block that begins with `null`.
-    if re.match(rb"\s*\{", block.data):
+    if _opens_object(block):
         with suppress(pa.ArrowInvalid):
             return _read_by_arrow(block.data, schema)
         # A key with values of several types, or numbers past 64 bits: with quotes around them, all are text.
         quoted = pc.replace_substring_regex(text_array([block.data.decode()]), _STRING_OR_SCALAR, r'"\1\2"')
-        as_text = [(key.name, pa.list_(pa.string()) if is_list(key.type) else pa.string()) for key in schema]
         with suppress(pa.ArrowInvalid):
-            return _read_by_arrow(data_of(quoted).tobytes(), pa.schema(as_text))
+            return _read_by_arrow(data_of(quoted).tobytes(), _all_text(schema))
     return _read_by_python(block, schema)
 
 
-def _read_by_arrow(data: bytes, schema: pa.Schema) -> pa.Table:
+def _opens_object(block: TextBlock) -> bool:
+    """Arrow 26 crashes on a block that begins with `null`."""
+    return bool(re.match(rb"\s*\{", block.data))
+
+
+def _all_text(keys: Iterable[pa.Field]) -> pa.Schema:
+    return pa.schema(
+        [(key.name, pa.list_(pa.string()) if is_list(key.type) else pa.string()) for key in keys]
+    )
+
+
+def _read_by_arrow(data: bytes, schema: pa.Schema, other_keys: str = "ignore") -> pa.Table:
     from pyarrow import json as arrow_json
 
     return arrow_json.read_json(
         pa.py_buffer(data),
         arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1),
-        arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
+        arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior=other_keys),
     )
 
 

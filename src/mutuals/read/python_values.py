@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
+from itertools import chain
 from numbers import Integral
 from typing import Any
 from uuid import UUID
@@ -37,6 +38,11 @@ def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
         return _as_text(values)
+
+
+def list_column_of(lists: list[list[Any]]) -> pa.LargeListArray:
+    offsets = to_arrow(np.cumsum([0, *map(len, lists)]))
+    return pa.LargeListArray.from_arrays(offsets, column_of(list(chain.from_iterable(lists))))
 
 
 def _as_text(values: Any) -> pa.Array:
