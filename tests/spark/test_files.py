@@ -170,6 +170,12 @@ def test_rule_files_find_their_headers_and_count_strangers(same, saved):
     assert "'4' is taken out" in same(path, users=[4], remove=[4])
 
 
+def test_a_rule_need_not_be_a_local_file(same, saved):
+    path, hidden = saved(f"{a},{b}\n" for a, b in RING), saved(["8\n9\n"], "hidden")
+    assert same(path, hide=f"{hidden}*")[0] == same(path, hide=[8, 9])[0]
+    assert "'8' is a person" in same(path, hide="8")
+
+
 def test_uuids_keep_their_type_and_match_in_any_case(same, tmp_path):
     ids = [uuid.UUID(int=number * 3**70) for number in range(60)]
     columns = [pa.array([ids[link[end]].bytes for link in RING], pa.uuid()) for end in (0, 1)]

@@ -144,7 +144,7 @@ class RuleReader:
 
     def _is_id_in_place_of_file(self, source: Any) -> bool:
         could_be_id = isinstance(source, str) and source != "-" and not _names_a_source(source)
-        return could_be_id and self._people.index_of(source) >= 0
+        return could_be_id and self._people.find(text_array([source]))[0] >= 0
 
     def _is_list_of_sources(self, source: Any) -> bool:
         """Read as ids, `["a.csv", "b.csv"]` would be a rule that holds back nobody."""
