@@ -123,6 +123,15 @@ def test_the_next_run_mends_a_kill_between_renames(renaming_place, renames, surv
     assert visible(renaming_place) == EARLIER | {"out/part-r-00000": b"new"}
 
 
+@pytest.mark.parametrize("present", [EARLIER, {}])
+def test_a_dated_copy_beside_the_result_is_left_alone(renaming_place, present):
+    copy = {"out.earlier-20240131/part-r-00000": b"kept", "out.earlier-20240131/_SUCCESS": b""}
+    renaming_place.put(present | copy)
+    with publish(f"{renaming_place.url}/out/", inputs=(), overwrite=True) as folder:
+        folder.open_part().write(b"new")
+    assert visible(renaming_place).items() >= (copy | {"out/part-r-00000": b"new"}).items()
+
+
 @contextmanager
 def brought_back(server, process):
     try:

@@ -8,6 +8,8 @@ from contextlib import suppress
 from mutuals.storage.stores import Entry, Location, RenamingStore
 
 _SUFFIX = ".mutuals-staging"
+# Folders that end so are deleted, so it must be no name that a user would give a copy.
+_ASIDE_SUFFIX = ".mutuals-replaced"
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
@@ -41,7 +43,7 @@ def replace_folder(store: RenamingStore, staged: Location, target: Location) -> 
     if store.exchange(staged.path, target.path):
         remove(staged)
     else:
-        aside = target.parent / f"{target.name}.earlier-{os.urandom(4).hex()}"
+        aside = target.parent / f"{target.name}.earlier-{os.urandom(4).hex()}{_ASIDE_SUFFIX}"
         try:
             store.rename(target.path, aside.path)
             store.rename(staged.path, target.path)
@@ -67,7 +69,7 @@ def restore_folder(target: Location) -> bool:
 
 def _set_aside(target: Location) -> list[Location]:
     """Oldest first."""
-    name = re.compile(re.escape(target.name) + r"\.earlier-[0-9a-f]{8}")
+    name = re.compile(re.escape(target.name) + r"\.earlier-[0-9a-f]{8}" + re.escape(_ASIDE_SUFFIX))
     found = [child for child in _listed(target.parent) if child.is_folder and name.fullmatch(child.name)]
     return [target.parent / child.name for child in sorted(found, key=lambda child: child.modified)]
 
