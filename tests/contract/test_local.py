@@ -2,6 +2,7 @@ import random
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 import mutuals
 from mutuals.engines import local, shortcuts
 from mutuals.engines.workspace import borrowed_scratch
-from mutuals.kernels import scratch
+from mutuals.kernels import scans, scratch
 from tests.contract.oracle import Oracle
 from tests.contract.scenarios import links_table, random_pairs, scenarios
 from tests.contract.suite import PairsContract, RecommendContract, unweighted
@@ -132,3 +133,15 @@ def test_all_64_hub_bits_are_used():
     for score in ("mutual", "resource-allocation", "jaccard"):
         scenario = unweighted(links, users=list(fans[:3]), score=score)
         assert Local().recommend(scenario) == Oracle(scenario).recommend()
+
+
+@pytest.mark.parametrize("score", ["jaccard", "cosine"])
+@pytest.mark.parametrize("min_mutual", [1, 3])
+def test_long_hub_lists_are_passed_over_without_loss(score, min_mutual):
+    chance = np.random.default_rng(1)
+    source, target = (4000 * chance.random(16_000) ** 12).astype(int), np.arange(16_000) % 4000
+    graph = mutuals.load(pa.table({"source": source, "target": target}))
+    assert graph.lists.length.max() > 4 * scans.STRIDE
+    options = {"users": range(0, 4000, 40), "score": score, "min_mutual": min_mutual}
+    every = mutuals.recommend(graph, k=None, **options)
+    assert mutuals.recommend(graph, k=5, **options) == every.filter(pc.field("rank") <= 5)

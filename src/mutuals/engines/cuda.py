@@ -84,7 +84,7 @@ def run_on_gpu(job: Job) -> Results[Range]:
 def kernel_settings(job: Job, shortcuts: Shortcuts) -> tuple[Any, ...]:
     """The kernel's arguments between the pieces and the output, without the rows that it does not read."""
     plan = tuple(value for name, value in job.plan._asdict().items() if name != "last")
-    return job.k, job.min_mutual, plan, shortcuts[:-1]
+    return job.k, job.min_mutual, plan, shortcuts[:-2]
 
 
 def _uploaded(value: Any, copies: dict[int, NDArray[Any]]) -> list[Any]:

@@ -19,7 +19,8 @@ SKIP_RATIO = 1.0
 # Finding shortcuts takes a pass over all people, which a job for few of them would not win back.
 WORTHWHILE_SHARE = 1 / 256
 
-NO_SHORTCUTS = Shortcuts(NO_INDICES, NO_DEGREE_CAP, np.empty(0, np.uint64), SKIP_RATIO, NO_NUMBERS, NO_ROWS)
+_NO_MASKS = np.empty(0, np.uint64)
+NO_SHORTCUTS = Shortcuts(NO_INDICES, NO_DEGREE_CAP, _NO_MASKS, SKIP_RATIO, NO_NUMBERS, NO_ROWS, _NO_MASKS)
 
 
 def least_hub_degree(lengths: Indices) -> int:
@@ -48,4 +49,5 @@ def find_shortcuts(job: Job) -> Shortcuts:
         lists = [named[plan.candidate_size[named].argsort(kind="stable")] for named in lists]
     lengths = np.array([len(named) for named in lists], np.uint32)
     hub_lists = Rows(running_total(lengths)[:-1], lengths, np.concatenate([NO_INDICES, *lists]), NO_NUMBERS)
-    return Shortcuts(hubs, hub_degree, hub_mask, SKIP_RATIO, smallest_size, hub_lists)
+    list_masks = hub_mask[hub_lists.items] if plan.normaliser else _NO_MASKS
+    return Shortcuts(hubs, hub_degree, hub_mask, SKIP_RATIO, smallest_size, hub_lists, list_masks)

@@ -25,6 +25,7 @@ from mutuals.kernels.intrinsics import popcount
 from mutuals.kernels.jit import kernel
 from mutuals.kernels.plan import Found, Plan, is_set, may_suggest, normalised, size_of, span, strength
 from mutuals.kernels.rows import Indices
+from mutuals.kernels.scans import next_in_hub_list, next_in_walked_list
 from mutuals.kernels.scratch import CLOSED, Scratch
 from mutuals.kernels.shortlist import close, close_row, count_repeats, count_unseated, sum_shortlist
 from mutuals.kernels.tally import MOST_MIDDLES, offer_tallied
@@ -73,8 +74,8 @@ def counting_walk(plain: bool) -> Any:
             closed = close_row(plan.linked, user, counts, shortlist, closed)
             closed = close_row(plan.barred, user, counts, shortlist, closed)
 
-            for at in range(listed):
-                candidate = shortlist[at]
+            for entry in range(listed):
+                candidate = shortlist[entry]
                 count = counts[candidate] + 1
                 if skipped:
                     count += popcount(shortcuts.hub_mask[candidate] & skipped)
@@ -115,16 +116,19 @@ def counting_walk(plain: bool) -> Any:
                     )
                     smallest = max(size_of(shortcuts.smallest_size, middle), float(most))
                     bound = math.inf if weighted else normalised(normaliser, best_total, user_size, smallest)
-                for at in range(start, stop if most >= min_mutual else start):
-                    candidate = items[at]
+                at, fewest = start if most >= min_mutual else stop, min_mutual
+                while at < stop:
                     if not plain and by_size:
-                        # Until the sizes reach `most`, the bound stands still while ids start over.
-                        size = sizes[candidate]
-                        bound = normalised(normaliser, best_total, user_size, max(size, float(most)))
-                        if size >= most and not best.would_enter(kept, room, candidate, bound):
-                            break
-                    elif not best.would_enter(kept, room, candidate, bound):
+                        at, fewest = next_in_hub_list(
+                            plan, shortcuts, user_size, skipped, kept, room, at, stop, fewest
+                        )
+                    elif not best.would_enter(kept, room, items[at], bound):
                         break
+                    elif not plain and normaliser and not summed:
+                        at = next_in_walked_list(plan, shortcuts, user_size, skipped, kept, room, at, stop)
+                    if at == stop:
+                        break
+                    candidate = items[at]
                     shared = shortcuts.hub_mask[candidate] & skipped if skipped else skipped
                     score = count = 1 + popcount(shared)
                     if not plain:
@@ -139,9 +143,10 @@ def counting_walk(plain: bool) -> Any:
                     ):
                         room = best.enter(kept, k, room, (candidate, uint32(count), score))
                         closed = close(candidate, counts, shortlist, closed)
+                    at += uint64(1)
 
-            for at in range(closed):
-                counts[shortlist[at]] = 0
+            for entry in range(closed):
+                counts[shortlist[entry]] = 0
             base = found.offsets[number + 1] = best.finish(kept, k, room)
 
     return walk

@@ -26,6 +26,8 @@ class Shortcuts(NamedTuple):
     smallest_size: NDArray[np.float64]
     # Row `b` is the eligible part of the list of `hubs[b]`. Under a normaliser it goes by size before id.
     hub_lists: Rows
+    # Under a normaliser, the hub mask of each item of `hub_lists`.
+    hub_list_masks: NDArray[np.uint64]
 
 
 class Load(NamedTuple):
