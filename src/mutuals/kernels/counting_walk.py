@@ -25,7 +25,7 @@ from mutuals.kernels.intrinsics import popcount
 from mutuals.kernels.jit import kernel
 from mutuals.kernels.plan import Found, Plan, is_set, may_suggest, normalised, size_of, span, strength
 from mutuals.kernels.rows import Indices
-from mutuals.kernels.scans import next_in_hub_list, next_in_walked_list
+from mutuals.kernels.scans import next_in_hub_list, next_in_walked_list, next_in_weighted_list
 from mutuals.kernels.scratch import CLOSED, Scratch
 from mutuals.kernels.shortlist import close, close_row, count_repeats, count_unseated, sum_shortlist
 from mutuals.kernels.tally import MOST_MIDDLES, offer_tallied
@@ -124,6 +124,10 @@ def counting_walk(plain: bool) -> Any:
                         )
                     elif not best.would_enter(kept, room, items[at], bound):
                         break
+                    elif not plain and weighted:
+                        at = next_in_weighted_list(
+                            plan, link - uint64(1), best_total, user_size, kept, room, at, stop
+                        )
                     elif not plain and normaliser and not summed:
                         at = next_in_walked_list(plan, shortcuts, user_size, skipped, kept, room, at, stop)
                     if at == stop:

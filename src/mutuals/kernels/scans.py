@@ -1,6 +1,6 @@
-"""Under a normaliser one path can win, so many lists are scanned. These loops pass over most of them.
+"""Under a normaliser or link weights one path can win, so many lists are scanned to their end.
 
-They serve plans whose total is the count of paths, and return `stop` when nobody further can enter.
+These short loops pass over most of each, and return `stop` when nobody further can enter.
 """
 
 from typing import Any
@@ -11,7 +11,7 @@ from mutuals.kernels.best_scores import Kept, would_enter
 from mutuals.kernels.hubs import Shortcuts
 from mutuals.kernels.intrinsics import popcount, prefetch
 from mutuals.kernels.jit import helper
-from mutuals.kernels.plan import Plan, normalised
+from mutuals.kernels.plan import Plan, normalised, size_of, strength
 
 # Masks read before the count that is needed is worked out again.
 STRIDE = 512
@@ -31,6 +31,21 @@ def next_in_walked_list(
             prefetch(masks, ahead)
             count += popcount(masks[candidate] & hubs)
         score = normalised(plan.normaliser, float(count), user_size, sizes[candidate])
+        if would_enter(kept, room, candidate, score):
+            break
+        at += uint64(1)
+    return at
+
+
+@helper
+def next_in_weighted_list(
+    plan: Plan, link: Any, weight: Any, user_size: Any, kept: Kept, room: int, at: Any, stop: Any
+) -> Any:
+    """The first position from `at` on that would enter by its path alone, whose middle has this `weight`."""
+    while at < stop:
+        candidate = plan.second.items[at]
+        total = strength(plan.first.weights, link, plan.second.weights, at) * weight
+        score = normalised(plan.normaliser, total, user_size, size_of(plan.candidate_size, candidate))
         if would_enter(kept, room, candidate, score):
             break
         at += uint64(1)

@@ -83,6 +83,9 @@ def read_ahead(people: Indices, at: Any, rows: Rows) -> None:
     start, stop = span(rows, people[min(at + uint64(3), end)])
     for line in range(start + uint64(64), min(stop, start + uint64(256)), uint64(16)):
         prefetch(rows.items, line)
+    if len(rows.weights):
+        for line in range(start, min(stop, start + uint64(256)), uint64(8)):
+            prefetch(rows.weights, line)
 
 
 @helper
