@@ -100,6 +100,92 @@ def test_a_column_may_convert_ids_but_not_change_them(db):
     assert rows_of(db) == ["7|5"]
 
 
+def table_of(db, column, kind):
+    """A table of one column, with one old row."""
+    if db.url.startswith("postgres"):
+        db.run("""
+            CREATE DOMAIN whole AS int; CREATE DOMAIN short AS varchar(4);
+            CREATE DOMAIN rough AS numeric(3, 2); CREATE DOMAIN exact AS numeric;
+            CREATE TYPE "My kind" AS ENUM ('ann');
+            SELECT current_database() \\gset
+            ALTER DATABASE :current_database SET extra_float_digits = 0
+        """)
+    db.run(f"CREATE TABLE out ({column} {kind}); INSERT INTO out VALUES (NULL)")
+
+
+def on_postgres(*cases):
+    return [pytest.param("pg", *case, marks=pytest.mark.servers) for case in cases]
+
+
+@pytest.mark.parametrize(
+    ("db", "column", "kind", "value"),
+    [
+        ("lite", "user_id", "STRING", "007"),
+        ("lite", "user_id", "DECIMAL(30)", "1e3"),
+        ("lite", "user_id", "INT", str(2**64 - 1)),
+        ("lite", "user_id", "DOUBLE", 2**53 + 1),
+        *on_postgres(
+            ("score", "integer", 1.5),
+            ("score", "bigint", 0.25),
+            ("score", "whole", 2.5),
+            ("score", "short", 0.125),
+            ("mutual", "real", 2**24 + 1),
+            ("mutual", "numeric(2,-1)", 12),
+            ("rank", "short", 12345),
+            ("user_id", "double precision", 2**53 + 1),
+            ("user_id", "numeric", "007"),
+            ("user_id", "short", "annie"),
+            ("user_id", "name", "a" * 64),
+            ("user_id", "uuid", str(ANN).upper()),
+        ),
+    ],
+    indirect=["db"],
+)
+def test_a_type_that_would_change_a_value_is_refused(db, column, kind, value):
+    table_of(db, column, kind)
+    with pytest.raises(OutputError) as refusal:
+        write(db, {column: [value]})
+    assert str(refusal.value).startswith(f"column {column} is {kind}, which would change")
+    assert str(value) in str(refusal.value)
+    assert db.lines(f"SELECT count(*), count({column}) FROM out") == ["1|0"]
+
+
+@pytest.mark.parametrize(
+    ("db", "column", "kind", "value", "stored"),
+    [
+        ("lite", "score", "INTEGER", 0.1 + 0.2, "0.30000000000000004"),
+        ("lite", "score", "NUMERIC(3, 2)", 0.125, "0.125"),
+        ("lite", "score", "TEXT", 0.1 + 0.2, "0.30000000000000004"),
+        ("lite", "rank", "REAL", 3, "3.0"),
+        ("lite", "user_id", "VARCHAR(2)", "007", "007"),
+        *on_postgres(
+            ("score", "real", 1 / 3, "0.333333"),
+            ("score", "numeric(4, 3)", 1 / 3, "0.333"),
+            ("score", "rough", 1 / 3, "0.33"),
+            ("score", "numeric", 0.1 + 0.2, "0.30000000000000004"),
+            ("score", "exact", 0.1 + 0.2, "0.30000000000000004"),
+            ("score", "text", 0.1 + 0.2, "0.30000000000000004"),
+            ("score", "integer", 2.0, "2"),
+            ("mutual", "numeric(5, 2)", 3, "3.00"),
+            ("rank", "smallint", 3, "3"),
+            ("via", "varchar(3)[]", ["007"], "{007}"),
+            ("user_id", '"My kind"', "ann", "ann"),
+        ),
+    ],
+    indirect=["db"],
+)
+def test_a_value_is_stored_as_it_is_or_at_the_precision_of_a_score_column(db, column, kind, value, stored):
+    table_of(db, column, kind)
+    write(db, {column: [value]})
+    assert rows_of(db) == [stored]
+
+
+def test_a_numeric_column_may_not_round_an_id(pg):
+    pg.run("CREATE TABLE out (user_id numeric(20, -2))")
+    with pytest.raises(OutputError, match=r"numeric\(20,-2\), which would change the id '123'"):
+        write(pg, {"user_id": pa.array([123], pa.uint64())})
+
+
 @pytest.mark.parametrize(
     "reading",
     [

@@ -45,6 +45,8 @@ class PostgresSession(Session):
         # The first query fixes the snapshot.
         self.rows("SELECT set_config('client_encoding', 'UTF8', true)")
         self.rows("SELECT set_config('client_min_messages', 'error', true)")
+        # Below 1, a float loses digits on its way to text.
+        self.rows("SELECT set_config('extra_float_digits', '1', true)")
 
     def table_sql(self, name: str) -> str:
         parts = re.findall(rf"{_QUOTED_NAME.pattern}|[^.]+", name)
@@ -65,9 +67,8 @@ class PostgresSession(Session):
     def columns(self, table: str) -> dict[str, Column] | None:
         if not (oid := self._oid(table)):
             return None
-        # Types come without their length: a cast to varchar(5) would cut short what an insert refuses.
         found = self.rows(
-            "SELECT attname::text, format_type(atttypid, -1), atthasdef OR attidentity <> '' "
+            "SELECT attname::text, format_type(atttypid, atttypmod), atthasdef OR attidentity <> '' "
             f"FROM pg_attribute WHERE attrelid = {oid} AND attnum > 0 AND NOT attisdropped ORDER BY attnum"
         )
         return {name: Column(*facts) for name, *facts in found}
@@ -142,8 +143,22 @@ class PostgresSession(Session):
             return "integer" if bits <= 32 else "bigint" if bits == 64 else "numeric"
         return {pa.uuid(): "uuid", pa.float64(): "double precision"}.get(kind, "text")
 
-    def converted(self, column: str, to: str) -> str:
-        return f"CAST({column} AS {to})"
+    def converted(self, field: pa.Field, to: str) -> str:
+        # The type without its length: a cast to varchar(5) would cut short what an insert refuses.
+        ((unlimited,),) = self.rows("SELECT format_type($1::text::regtype, -1)", to)
+        # Straight from a float, `numeric` keeps only 15 digits.
+        step = "::text" if pa.types.is_floating(field.type) and self._base(to) == "numeric" else ""
+        return f"CAST({quoted(field.name)}{step} AS {unlimited})"
+
+    def altered(self, stage: str, table: str, field: pa.Field, to: str, *, is_id: bool) -> str | None:
+        if pa.types.is_floating(field.type) and self._base(to) in ("float4", "numeric"):
+            return None
+        column, form = quoted(field.name), "text" if is_id else "float8"
+        return f"SELECT {column}::text FROM {stage} WHERE CAST({column} AS {to})::{form} <> {column}::{form}"
+
+    def _base(self, kind: str) -> str:
+        ((oid,),) = self.rows("SELECT $1::text::regtype::oid::bigint", kind)
+        return str(self.rows(_BASE_TYPE, oid)[0][0])
 
     def begin_writing(self) -> None:
         """Staging is part of the one transaction, so that a connection pooler cannot part them."""

@@ -22,6 +22,7 @@ _FINAL_SEMICOLON = re.compile(rf"""('[^']*'|"[^"]*"|{_COMMENT})|;(?=(?:[;\s]|{_C
 
 
 class Column(NamedTuple):
+    # As it was declared, such as `varchar(5)`.
     type: str
     has_default: bool
 
@@ -113,8 +114,15 @@ class Session(ABC):
         """The type of a new column for values of this kind."""
 
     @abstractmethod
-    def converted(self, column: str, to: str) -> str:
-        """SQL for a staged column's value as type `to`."""
+    def converted(self, field: pa.Field, to: str) -> str:
+        """SQL for a staged column's value, to insert into a column of the type `to`."""
+
+    @abstractmethod
+    def altered(self, stage: str, table: str, field: pa.Field, to: str, *, is_id: bool) -> str | None:
+        """A query for the staged values that the type `to` has changed in `table`, if it can change any.
+
+        An id must keep its text and a number its value. A type for fractions may round a fraction.
+        """
 
     @abstractmethod
     def begin_writing(self) -> None:

@@ -135,8 +135,13 @@ class SqliteSession(Session):
             return "INTEGER"
         return "REAL" if pa.types.is_floating(kind) else "TEXT"
 
-    def converted(self, column: str, to: str) -> str:
-        return column  # the column's affinity converts it
+    def converted(self, field: pa.Field, to: str) -> str:
+        return quoted(field.name)  # the column's affinity converts it
+
+    def altered(self, stage: str, table: str, field: pa.Field, to: str, *, is_id: bool) -> str | None:
+        # No affinity changes the value of a count or a score.
+        ids = f"SELECT CAST({quoted(field.name)} AS TEXT) FROM"
+        return f"{ids} {stage} EXCEPT {ids} {table}" if is_id else None
 
     def insert_staged(self, statement: str, rows: int) -> None:
         # The driver cannot cancel a statement, so Ctrl-C gets its turn between short ones.

@@ -53,10 +53,10 @@ def write_table(
             session.run(f"CREATE TABLE {target} ({definitions})")
         if staged_rows:
             held = {column: existing[column].type for column in types} if existing else types
-            _insert(session, target, held, staged_rows)
-            for column, kind in held.items():
-                if column in _ID_COLUMNS and kind.lower() != types[column].lower():
-                    _refuse_altered_ids(session, target, column, kind)
+            _insert(session, target, schema, held, staged_rows)
+            for field in schema:
+                if held[field.name].lower() != types[field.name].lower():
+                    _refuse_altered(session, target, field, held[field.name])
             session.run(f"DROP TABLE {_STAGE}")
         session.run("COMMIT")
 
@@ -71,9 +71,9 @@ def _stage(session: "Session", reader: pa.RecordBatchReader) -> int:
     return rows
 
 
-def _insert(session: "Session", target: str, types: dict[str, str], rows: int) -> None:
+def _insert(session: "Session", target: str, schema: pa.Schema, types: dict[str, str], rows: int) -> None:
     names = ", ".join(f'"{column}"' for column in types)
-    values = ", ".join(session.converted(f'"{column}"', kind) for column, kind in types.items())
+    values = ", ".join(session.converted(field, types[field.name]) for field in schema)
     session.insert_staged(f"INSERT INTO {target} ({names}) SELECT {values} FROM {_STAGE}", rows)
 
 
@@ -118,11 +118,16 @@ def _check(
     return target, existing
 
 
-def _refuse_altered_ids(session: "Session", target: str, column: str, kind: str) -> None:
-    """A column of another type may take `007` and keep 7, who is someone else."""
-    ids = f'SELECT CAST("{column}" AS text) FROM'
-    for (lost,) in session.rows(f"{ids} {_STAGE} EXCEPT {ids} {target} LIMIT 1"):
-        raise OutputError(f"column {column} is {kind}, which would change the id {lost!r}; make it text")
+def _refuse_altered(session: "Session", target: str, field: pa.Field, kind: str) -> None:
+    """A column of another type may take the id `007` and keep 7, or take the score 0.4 and keep 0."""
+    is_id = field.name in _ID_COLUMNS
+    query = session.altered(_STAGE, target, field, kind, is_id=is_id)
+    for (lost,) in session.rows(f"{query} LIMIT 1") if query else ():
+        value = f"the id {lost!r}" if is_id else f"the value {lost}"
+        raise OutputError(
+            f"column {field.name} is {kind}, which would change {value}; "
+            f"make it {session.column_type(field.type)}"
+        )
 
 
 def _plain(column: pa.Array, has_arrays: bool) -> pa.Array:
