@@ -24,6 +24,7 @@ from mutuals.service.turns import Turns
 from mutuals.service.writer import Writer
 from mutuals.state.replay import with_people
 from mutuals.state.schema import folder_of
+from mutuals.state.spelling import has_uuids
 from mutuals.state.store import Store
 
 
@@ -37,7 +38,9 @@ def open_service(source: Any, keywords: Mapping[str, Any]) -> Iterator[Service]:
         if store:
             stack.callback(store.close)
         with open_input(source, keywords, JOB_OPTIONS["serve"]) as opened:
-            is_uuid = opened.graph.people.key_type == pa.uuid()
+            is_uuid = has_uuids(opened.graph.people)
+            if store and is_uuid:
+                store.match_uuids()
             ids = IdRules(pa.uuid() if is_uuid else pa.int64() if reading.id_type == "int64" else None)
             live = _live_graph(opened, ids)
             if model:

@@ -18,6 +18,7 @@ from mutuals.query.plan import without_links
 from mutuals.query.rules import Columns
 from mutuals.state.saved import Saved
 from mutuals.state.schema import damaged
+from mutuals.state.spelling import UuidsAndOthers, has_uuids, respelled
 
 
 def replay(graph: Graph, saved: Saved, id_type: IdType | None, threads: int | None) -> Graph:
@@ -28,7 +29,7 @@ def replay(graph: Graph, saved: Saved, id_type: IdType | None, threads: int | No
     # The ends of every link are among the saved people. The kernels check no index.
     if (ends < 0).any():
         raise damaged(saved.folder)
-    cuts = np.ascontiguousarray(cuts[:, cuts.min(axis=0) >= 0], np.uint32)
+    cuts = np.ascontiguousarray(np.unique(cuts[:, cuts.min(axis=0) >= 0], axis=1), np.uint32)
     if cuts.size:
         lists = without_links(lists, pairs=build_rows(len(people), cuts[0], cuts[1]), threads=threads)
     if ends.size:
@@ -59,6 +60,8 @@ def with_people(graph: Graph, columns: Columns, id_type: IdType | None = None) -
     newcomers = [kept(ids, old.find(ids) < 0) for ids in map(joined, columns)]
     if not any(map(len, newcomers)):
         return graph
+    if has_uuids(old):
+        newcomers = list(map(respelled, newcomers))
     # The ids keep their type if it holds the new ones.
     alike = [convert(ids, old.key_type) for ids in newcomers]
     if old.ids.type != pa.string() and all(fits.all() for _, fits in alike):
@@ -67,6 +70,8 @@ def with_people(graph: Graph, columns: Columns, id_type: IdType | None = None) -
         id_type = id_type or "string"
     everyone = [pa.chunked_array([ids]) for ids in (old.ids, *newcomers)]
     people, (moved, *_) = number_people(everyone, old.order, id_type=id_type)
+    if has_uuids(old) and not has_uuids(people):
+        people = UuidsAndOthers(people.ids, people.order)
     return replace(graph, people=people, lists=_renumbered(lists, moved, len(people)))
 
 

@@ -4,12 +4,15 @@ import os
 import sqlite3
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
+from itertools import product
 from pathlib import Path
 
 from mutuals.errors import MutualsError, OutputError
+from mutuals.graph.ids import text_array
 from mutuals.notices import log
 from mutuals.state.changes import Change
 from mutuals.state.schema import FILE, check, create, reporting
+from mutuals.state.spelling import respelled
 
 # How long erasing waits for a batch job that is reading the state. Other changes wait as long.
 READER_SECONDS = 5
@@ -18,6 +21,15 @@ _OLDEST_SQLITE = (3, 24)
 # macOS syncs the drive's own cache only under `fullfsync`. `temp_store` keeps VACUUM's copy off other disks.
 _SETTINGS = (
     "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY"
+)
+# Everyone whom a saved link, rule or tombstone names.
+_IDS = (
+    ("id", "people"),
+    ("a", "choices"),
+    ("b", "choices"),
+    ("a", "cuts"),
+    ("b", "cuts"),
+    ("id", "forgotten"),
 )
 
 
@@ -45,8 +57,20 @@ class Store:
             # This also refuses a state that can be read but not written.
             self._database.execute("UPDATE graph SET directed = ?", [links == "follows"])
             self._forgotten = {person for (person,) in self._database.execute("SELECT id FROM forgotten")}
+            self._other_spellings: dict[str, list[str]] = {}
             self.erase()
             self.close = opened.pop_all().close
+
+    def match_uuids(self) -> None:
+        """Let a change that takes something back reach a UUID however the state has spelled it."""
+        columns = (f"SELECT {column} FROM {table}" for column, table in _IDS)
+        with reporting(OutputError, "read the state"):
+            stored = [str(person) for (person,) in self._database.execute(" UNION ".join(columns))]
+        for person, usual in zip(stored, respelled(text_array(stored)).to_pylist(), strict=True):
+            if person != usual:
+                self._other_spellings.setdefault(usual, []).append(person)
+            if person in self._forgotten:
+                self._forgotten.add(usual)
 
     def record(self, changes: Iterable[Change], at: float) -> list[Change]:
         """Make all of `changes` durable, or none. Those that name someone forgotten are left out."""
@@ -59,9 +83,12 @@ class Store:
                     continue
                 recorded.append(change)
                 if change.op.subject == "forget":
-                    leaving.add(change.a)
-                else:
+                    leaving.update(self._spellings(change.a))
+                elif change.op.made:
                     self._write(change, at)
+                else:
+                    for a, b in product(self._spellings(change.a), self._spellings(change.b)):
+                        self._write(change._replace(a=a, b=b), at)
             if leaving:
                 self._forget(leaving)
             # SQLite would go on writing to a file that no restart can find.
@@ -81,6 +108,9 @@ class Store:
             if run("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise OutputError("cannot erase a forgotten person while another program reads the state")
             run("UPDATE forgotten SET erased = 1 WHERE NOT erased")
+
+    def _spellings(self, person: str) -> list[str]:
+        return [person, *self._other_spellings.get(person, ())]
 
     def _write(self, change: Change, at: float) -> None:
         run, op = self._database.execute, change.op
