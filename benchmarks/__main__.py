@@ -25,7 +25,7 @@ SUITES = {
 
 
 def arguments():
-    listing = (f"  {name:10}{suite.__doc__.splitlines()[0]}" for name, suite in SUITES.items())
+    listing = (f"  {name:13}{suite.__doc__.splitlines()[0]}" for name, suite in SUITES.items())
     parser = argparse.ArgumentParser(
         "python -m benchmarks",
         description=__doc__,

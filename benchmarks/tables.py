@@ -40,9 +40,9 @@ def faster(measure, ours, theirs, times=None):
     return [measure, seconds(ours), seconds(theirs), f"{theirs / ours:.2f}× as fast", *target]
 
 
-def within(measure, ours, baseline, times):
+def within(measure, ours, baseline, times=None):
     ratio = ours / baseline
-    target = [f"at most {times:g}×", verdict(ratio <= times)]
+    target = [f"at most {times:g}×", verdict(ratio <= times)] if times else ["", ""]
     return [measure, seconds(ours), seconds(baseline), f"{ratio:.2f}× as long", *target]
 
 

@@ -1,16 +1,13 @@
-"""Top 10 on celebrity-1m and social-10m, where the peer takes too long."""
+"""Top 10 on social-10m, where the peer takes too long."""
 
 from benchmarks.jobs import whole_top10
 from benchmarks.tables import memory_within, stage_row, stage_table, target_table, within
 
 
 def run(bench):
-    rows = []
-    for name in ("celebrity-1m", "social-10m"):
-        staged, whole, output = whole_top10(bench, bench.graph(name))
-        bench.call("checks:sample_is_right", bench.graph(name), output)
-        rows.append(stage_row(name, "mutuals", staged, whole))
-    yield stage_table("Top 10 on the largest graphs", rows)
+    staged, whole, output = whole_top10(bench, bench.graph("social-10m"))
+    bench.call("checks:sample_is_right", bench.graph("social-10m"), output)
+    yield stage_table("Top 10 on the largest graph", [stage_row("social-10m", "mutuals", staged, whole)])
     (large, large_paths), (small, small_paths) = (
         (whole_top10(bench, graph)[1], bench.call("contenders.product:paths", graph))
         for graph in map(bench.graph, ("social-10m", "social-1m"))

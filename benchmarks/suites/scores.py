@@ -34,4 +34,8 @@ def run(bench):
     )
     same_answer(bare, explained)
     rows.append(within("social-1m, --explain 3, no block kept", explained["score"], bare["score"], 1.3))
+    graph = bench.graph("celebrity-200k")
+    (plain, _), (ours, output) = our_top10(bench, graph), our_top10(bench, graph, score="jaccard")
+    bench.call("checks:sample_is_right", graph, output, score="jaccard")
+    rows.append(within("celebrity-200k, jaccard", ours["score"], plain["score"]))
     yield target_table("What options cost: scoring the top 10", "plain `mutual`", rows)
