@@ -135,13 +135,25 @@ def test_all_64_hub_bits_are_used():
         assert Local().recommend(scenario) == Oracle(scenario).recommend()
 
 
+def skewed_graph(skew, links):
+    source = (4000 * np.random.default_rng(1).random(links) ** skew).astype(int)
+    return mutuals.load(pa.table({"source": source, "target": np.arange(links) % 4000}))
+
+
 @pytest.mark.parametrize("score", ["jaccard", "cosine"])
 @pytest.mark.parametrize("min_mutual", [1, 3])
 def test_long_hub_lists_are_passed_over_without_loss(score, min_mutual):
-    chance = np.random.default_rng(1)
-    source, target = (4000 * chance.random(16_000) ** 12).astype(int), np.arange(16_000) % 4000
-    graph = mutuals.load(pa.table({"source": source, "target": target}))
+    graph = skewed_graph(12, 16_000)
     assert graph.lists.length.max() > 4 * scans.STRIDE
     options = {"users": range(0, 4000, 40), "score": score, "min_mutual": min_mutual}
     every = mutuals.recommend(graph, k=None, **options)
     assert mutuals.recommend(graph, k=5, **options) == every.filter(pc.field("rank") <= 5)
+
+
+@pytest.mark.parametrize("skew", [1, 12], ids=["even", "hubs"])
+@pytest.mark.parametrize("k", [256, 257, 1000])
+def test_a_large_k_is_the_head_of_all_candidates(skew, k):
+    graph, users = skewed_graph(skew, 80_000 // skew), range(0, 4000, 40)
+    every = mutuals.recommend(graph, k=None, users=users)
+    assert pc.max(every["rank"]).as_py() > k
+    assert mutuals.recommend(graph, k=k, users=users) == every.filter(pc.field("rank") <= k)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mutuals.engines.found import block_of, empty_block, new_found, ranked
 from mutuals.engines.ranges import Range, cut_into_ranges, estimate_paths
-from mutuals.engines.shortcuts import NO_SHORTCUTS, find_shortcuts
+from mutuals.engines.shortcuts import NO_SHORTCUTS, find_shortcuts, hubs_hold_most_paths
 from mutuals.engines.workspace import borrowed_scratch
 from mutuals.graph.block import Block
 from mutuals.graph.results import Results
@@ -26,8 +26,10 @@ LARGEST_COUNTED_K = 1000
 
 
 def run_locally(job: Job) -> Results[Range]:
-    threads, counting = job.options.threads, _can_count(job)
     shortcuts = find_shortcuts(job) if can_skip_hubs(job) else NO_SHORTCUTS
+    if _sorts_by_count(job) and not hubs_hold_most_paths(job, shortcuts):
+        shortcuts = NO_SHORTCUTS
+    threads, counting = job.options.threads, _counting_pays(job, shortcuts)
 
     def ranges() -> Iterable[tuple[Range, float]]:
         if counting and len(job.users) == 1:
@@ -46,10 +48,9 @@ def run_locally(job: Job) -> Results[Range]:
 
 def walk(job: Job, users: Indices, most_rows: int, shortcuts: Shortcuts = NO_SHORTCUTS) -> Block:
     """The rows of `users`, on this thread. Their number of paths will do for `most_rows`."""
-    plan, least, counting = job.plan, job.min_mutual, _can_count(job)
+    plan, least, counting = job.plan, job.min_mutual, _counting_pays(job, shortcuts)
     room = min(most_rows, len(users) * (job.k if counting else len(job.people)))
-    weighs = plan.normaliser or plan.weight_by_degree.size or plan.first.weights.size
-    plain = not (job.scored or weighs or plan.place.size or (counting and job.k > best_counts.LARGEST_K))
+    plain = _is_plain(job) and not (counting and job.k > best_counts.LARGEST_K)
     found = new_found(len(users), room, scored=job.scored or (job.ranked and not plain))
     with borrowed_scratch(job.people) as scratch:
         if counting:
@@ -59,6 +60,22 @@ def walk(job: Job, users: Indices, most_rows: int, shortcuts: Shortcuts = NO_SHO
                 plan, users, least, not job.ranked, job.passive, job.second_for_passive, scratch, found
             )
     return block_of(job, users, ranked(job, found) if job.ranked and not counting else found)
+
+
+def _is_plain(job: Job) -> bool:
+    """Whether rows go by their counts, and ties by index."""
+    plan = job.plan
+    weighs = plan.normaliser or plan.weight_by_degree.size or plan.first.weights.size
+    return not (job.scored or weighs or plan.place.size)
+
+
+def _sorts_by_count(job: Job) -> bool:
+    """With such a k, sorting all candidates by count beats a heap: by two to four times on social-1m."""
+    return job.k > best_counts.LARGEST_K and _is_plain(job)
+
+
+def _counting_pays(job: Job, shortcuts: Shortcuts) -> bool:
+    return _can_count(job) and (shortcuts.hubs.size > 0 or not _sorts_by_count(job))
 
 
 def _can_count(job: Job) -> bool:

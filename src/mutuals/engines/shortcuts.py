@@ -18,6 +18,8 @@ SMALLEST_HUB = 256
 SKIP_RATIO = 1.0
 # Finding shortcuts takes a pass over all people, which a job for few of them would not win back.
 WORTHWHILE_SHARE = 1 / 256
+# Hubs hold 0.95 of the paths of celebrity-200k, and 0.18 of those of social-1m.
+MOST_PATHS_SHARE = 0.8
 
 _NO_MASKS = np.empty(0, np.uint64)
 NO_SHORTCUTS = Shortcuts(NO_INDICES, NO_DEGREE_CAP, _NO_MASKS, SKIP_RATIO, NO_NUMBERS, NO_ROWS, _NO_MASKS)
@@ -51,3 +53,10 @@ def find_shortcuts(job: Job) -> Shortcuts:
     hub_lists = Rows(running_total(lengths)[:-1], lengths, np.concatenate([NO_INDICES, *lists]), NO_NUMBERS)
     list_masks = hub_mask[hub_lists.items] if plan.normaliser else _NO_MASKS
     return Shortcuts(hubs, hub_degree, hub_mask, SKIP_RATIO, smallest_size, hub_lists, list_masks)
+
+
+def hubs_hold_most_paths(job: Job, shortcuts: Shortcuts) -> bool:
+    if not shortcuts.hubs.size:
+        return False
+    paths = np.square(job.plan.second.length, dtype=np.float64)
+    return bool(paths[shortcuts.hubs].sum() > MOST_PATHS_SHARE * paths.sum())
