@@ -18,7 +18,7 @@ from mutuals.kernels.scratch import Scratch, walked_span, zero_row
 
 # A counter has 16 bits.
 MOST_MIDDLES = (1 << 16) - 1
-# A pass over all hub masks costs as much as one path for this many people. Measured on BlogCatalog.
+# A pass over all hub masks costs about one path for this many people. An estimate, not tuned.
 PEOPLE_A_HUB_PATH = 2
 
 
