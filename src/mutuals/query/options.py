@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 from mutuals.declare import Options, flag, option, positive_integer
@@ -20,9 +21,7 @@ class Each(tuple[Any, ...]):
 def _sources(value: Any) -> Each:
     if isinstance(value, Each):
         return value or Each([[]])
-    is_paths = (
-        isinstance(value, list | tuple) and value and all(hasattr(each, "__fspath__") for each in value)
-    )
+    is_paths = isinstance(value, list | tuple) and value and all(isinstance(each, PathLike) for each in value)
     return Each(value if is_paths else [value])
 
 

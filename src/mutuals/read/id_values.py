@@ -4,12 +4,11 @@ from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from mutuals.arrays import to_arrow, to_numpy
 from mutuals.errors import InputError
 from mutuals.graph.ids import Mask, decoded, is_text, mask_of
-from mutuals.read.cells import trimmed
+from mutuals.read.cells import lengths, trimmed
 
 Column = TypeVar("Column", pa.Array, pa.ChunkedArray)
 
@@ -67,7 +66,7 @@ def _clean(array: pa.Array, where: str, first_row: int) -> pa.Array:
     if not is_text(array.type):
         raise _wrong_type(where, str(kind))
     array = trimmed(array)
-    refuse(to_numpy(pc.binary_length(array)) == 0, drop_them)
+    refuse(lengths(array) == 0, drop_them)
     return array
 
 

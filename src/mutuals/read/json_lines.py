@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mutuals.arrays import to_arrow
 from mutuals.errors import InputError
 from mutuals.graph.ids import data_of, text_array
 from mutuals.read.cells import Place, is_list, lengths, shown, trimmed, written
@@ -174,10 +173,9 @@ def _read_by_python(block: TextBlock, schema: pa.Schema) -> pa.Table:
     columns = {}
     for key in schema:
         rows = [_texts(record.get(key.name), key, place) for place, record in records]
-        column = text_array(chain.from_iterable(rows))
-        if is_list(key.type):
-            column = pa.LargeListArray.from_arrays(to_arrow(np.cumsum([0, *map(len, rows)])), column)
-        columns[key.name] = column
+        columns[key.name] = (
+            list_column_of(rows) if is_list(key.type) else text_array(chain.from_iterable(rows))
+        )
     return pa.table(columns)
 
 

@@ -15,8 +15,9 @@ from mutuals.graph.results import Results
 from mutuals.spark.driver import Prepared
 from mutuals.spark.parcel import narrowed
 from mutuals.spark.setting import DRIVER, Letters
+from mutuals.write.inputs import Inputs
 from mutuals.write.options import Style, WriteOptions
-from mutuals.write.output import Inputs, names_folder, publishing, write_results
+from mutuals.write.output import names_folder, publishing, write_results
 from mutuals.write.publish import Staging
 from mutuals.write.stream import Sink, write_stream
 

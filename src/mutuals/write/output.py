@@ -14,8 +14,6 @@ from mutuals.write.parts import split
 from mutuals.write.publish import Publication, check_destination, publish
 from mutuals.write.stream import Sink, write_stream, writer_for
 
-__all__ = ["Inputs", "check_output", "names_folder", "publishing", "write_results"]
-
 
 def check_output(options: WriteOptions, inputs: Inputs) -> None:
     """Refuse a destination that `write_results` would refuse. Nothing is changed."""
